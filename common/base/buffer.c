@@ -1,0 +1,72 @@
+#include "common/base/buffer.h"
+
+#include <endian.h>
+#include <stdio.h>
+
+void buffer_add_decimal(struct buffer *buffer, uint64_t number)
+{
+    size_t digits = 1;
+
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    char *out = buffer_room(buffer, digits);
+    buffer->size += digits;
+    for (; digits > 0; number /= 10)
+        out[--digits] = (char)('0' + number % 10);
+}
+
+void buffer_add_hex(struct buffer *buffer, uint64_t number, size_t digits)
+{
+    size_t needed = (size_t)(67 - __builtin_clzll(number | 1)) / 4;
+
+    digits = MAX(digits, needed);
+    char *out = buffer_room(buffer, digits);
+    buffer->size += digits;
+    for (; digits > 0; number >>= 4)
+        out[--digits] = "0123456789abcdef"[number & 15];
+}
+
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+{
+    char *printed;
+    int size = vasprintf(&printed, format, arguments);
+
+    if (size < 0)
+        fail("out of memory");
+    buffer_add(buffer, printed, (size_t)size);
+    free(printed);
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+}
+
+void buffer_add_uleb(struct buffer *buffer, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        buffer_add_char(buffer, (char)(number | 0x80));
+    buffer_add_char(buffer, (char)number);
+}
+
+void buffer_add_u32(struct buffer *buffer, uint32_t number)
+{
+    number = htole32(number);
+    buffer_add(buffer, &number, sizeof number);
+}
+
+void buffer_add_u64(struct buffer *buffer, uint64_t number)
+{
+    number = htole64(number);
+    buffer_add(buffer, &number, sizeof number);
+}
+
+void buffer_deinit(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}

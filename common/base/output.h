@@ -1,0 +1,40 @@
+/* Buffered, checked writing. A regular file is written under a temporary name and takes its place
+ * only in output_close, so a failure leaves the old file as it was. Errors fail the program. */
+#ifndef COMMON_BASE_OUTPUT_H
+#define COMMON_BASE_OUTPUT_H
+
+#include "common/base/buffer.h"
+
+enum { OUTPUT_FLUSH_SIZE = 64 * 1024 };
+
+struct output {
+    const char *name; /* Borrowed: the path, or "standard output". */
+    int fd;
+    char *temporary, *destination; /* Owned; NULL when writing directly. */
+    struct buffer buffer;          /* Add to it freely, and call output_drain now and then. */
+};
+
+/* NULL and "-" stand for standard output. */
+void output_open(struct output *output, const char *path);
+void output_close(struct output *output);
+/* Closes without writing what is buffered or replacing the file. */
+void output_abandon(struct output *output);
+
+void output_flush(struct output *output);
+
+static inline void output_drain(struct output *output)
+{
+    if (output->buffer.size >= OUTPUT_FLUSH_SIZE)
+        output_flush(output);
+}
+
+void output_write(struct output *output, const void *data, size_t size);
+void output_printf(struct output *output, const char *format, ...) PRINTF_LIKE(2);
+
+/* `name` is for the message. */
+void write_all(int fd, struct text bytes, const char *name);
+
+/* A file in TMPDIR that has no name, and so vanishes when the caller closes it. */
+int open_scratch_file(void);
+
+#endif

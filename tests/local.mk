@@ -1,0 +1,13 @@
+check-local: all $(check_PROGRAMS)
+	$(srcdir)/tests/run . $(TEST_FILES)
+
+bench: all $(check_PROGRAMS)
+	$(srcdir)/tests/bench/run . $(BENCHMARKS)
+
+clean-local:
+	rm -rf fixtures bench-work
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
+
+.PHONY: bench
