@@ -50,7 +50,7 @@
 
 /* Declares `item`, a pointer to each item in turn. The array must not grow meanwhile. */
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__((array)->items)(item) = (array)->items;                                        \
+    for (__typeof__(*(array)->items) *(item) = (array)->items;                                     \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 NEVER_NULL static inline void *array_room(void *items, size_t *capacity, size_t wanted,
