@@ -1,0 +1,58 @@
+/* An ELF program or library, read lazily: opening one costs its headers only.
+ *
+ *     binary.h        identity, and file offsets against link addresses
+ *     binary_set.h    which file a stream's binary is
+ *     functions.h     functions, from the symbol table
+ *     instructions.h  their machine code
+ *     source.h        inline stacks and lines, from DWARF
+ *     probes.h        pseudo-probes
+ *
+ * Every "address" in this folder is a link address; streams hold file offsets. Whatever these
+ * interfaces return belongs to the binary, never moves, and is valid until binary_close. A damaged
+ * file fails the program. */
+#ifndef COMMON_BINARY_BINARY_H
+#define COMMON_BINARY_BINARY_H
+
+#include "common/base/array.h"
+#include "common/base/text.h"
+#include "common/binary/elf_file.h"
+
+enum architecture { ARCHITECTURE_X86_64, ARCHITECTURE_AARCH64 };
+
+struct address_range {
+    uint64_t start, end; /* The end is excluded. */
+};
+
+struct segment {
+    uint64_t offset, address, size;
+};
+
+struct binary {
+    const char *path;     /* As it was given. */
+    const char *build_id; /* Lower-case hexadecimal, or NULL. */
+    enum architecture architecture;
+
+    /* The rest is private to this folder. */
+    struct elf_file file;
+    ARRAY(struct segment) segments; /* The executable ones. */
+    struct arena arena;
+    struct debug_file *debug_file;
+    struct function_table *functions;
+    struct unit_table *units;
+    struct probe_table *probes;
+};
+
+NEVER_NULL struct binary *binary_open(const char *path);
+void binary_close(struct binary *binary);
+
+/* Between a stream's file offsets and link addresses. False outside the executable segments. */
+bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint64_t *address);
+bool binary_offset_of_address(const struct binary *binary, uint64_t address, uint64_t *offset);
+
+/* The bytes from the address to the end of its executable segment; empty outside one. */
+struct text binary_code_at(const struct binary *binary, uint64_t address);
+
+/* Like binary_code_at for any loaded section, such as one that holds a jump table. */
+struct text binary_data_at(const struct binary *binary, uint64_t address);
+
+#endif

@@ -1,0 +1,29 @@
+/* A 64-bit little-endian ELF file, mapped into memory. */
+#ifndef COMMON_BINARY_ELF_FILE_H
+#define COMMON_BINARY_ELF_FILE_H
+
+#include "common/base/text.h"
+
+#include <libelf.h>
+
+struct elf_file {
+    char *path;     /* Owned. */
+    char *build_id; /* Owned; lower-case hexadecimal, or NULL. */
+    Elf *elf;
+    const Elf64_Ehdr *header;
+    struct text bytes; /* The whole file. */
+};
+
+/* Returns NULL, or why the file cannot be used, in which case there is nothing to close. */
+const char *elf_file_open(struct elf_file *file, const char *path);
+void elf_file_close(struct elf_file *file);
+
+/* The first section of that name or type that has contents in the file, or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+
+/* These fail the program if the file is damaged. A NULL section is empty. */
+const Elf64_Shdr *elf_file_section_header(const struct elf_file *file, Elf_Scn *section);
+struct text elf_file_contents(const struct elf_file *file, Elf_Scn *section);
+
+#endif

@@ -1,0 +1,62 @@
+/* Where instructions came from, by DWARF: inline stacks, lines and discriminators. A compilation
+ * unit is read when one of its functions is first asked about.
+ *
+ * The inline stack of an instruction, innermost first:
+ *
+ *     const struct source_line *line = function_line_of(function, instruction);
+ *     for (; line && line->scope; line = &line->scope->call)
+ *         use(line->scope->name, line->offset, line->discriminator);
+ */
+#ifndef COMMON_BINARY_SOURCE_H
+#define COMMON_BINARY_SOURCE_H
+
+#include "common/binary/instructions.h"
+
+struct source_line {
+    const struct scope *scope; /* The function that the line is in; NULL if nothing is known. */
+    uint32_t line, file;       /* See function_file_name. */
+    /* The location in a line-based profile: lines since the scope's first, modulo 65536, and the
+     * base discriminator, or the whole of a flow-sensitive one. */
+    uint32_t offset, discriminator;
+    uint32_t factor; /* How many executions of the line one of the instruction stands for. */
+};
+
+/* A function's own body, or one inlined copy of a function. */
+struct scope {
+    const char *name; /* The linkage name, else the plain one; canonical. */
+    uint32_t first_line;
+    uint32_t number;         /* Its position in function_source's scopes. */
+    struct source_line call; /* Where it was inlined. For the body, call.scope is NULL. */
+    uint64_t die;            /* Private. */
+};
+
+struct function_source {
+    const struct scope *scopes; /* The body first, and callers before their inlinees. */
+    size_t scope_count;
+    const struct source_line *lines; /* One for each of function_instructions. */
+    struct unit *unit;               /* Private. */
+};
+
+bool binary_has_debug_info(struct binary *binary);
+/* Fails, naming the compiler flags to add, unless binary_has_debug_info. */
+void binary_require_debug_info(struct binary *binary);
+
+/* Whether it was built with -enable-fs-discriminator. */
+bool binary_is_flow_sensitive(struct binary *binary);
+
+/* NULL for a function without debug information. */
+const struct function_source *function_source(struct function *function);
+
+/* For an item of function_instructions. NULL without debug information. */
+const struct source_line *function_line_of(struct function *function,
+                                           const struct instruction *instruction);
+
+/* The function's name in profiles: its body's scope's, else its canonical symbol. Decodes neither
+ * instructions nor lines. */
+const char *function_name(struct function *function);
+
+/* The path of a source_line's file, or of the file that defines a scope; NULL if unknown. */
+const char *function_file_name(struct function *function, uint32_t file);
+const char *scope_file_name(struct function *function, const struct scope *scope);
+
+#endif
