@@ -1,0 +1,10 @@
+libcommon_a_SOURCES += \
+	common/profile/counts.c \
+	common/profile/layout.c \
+	common/profile/layout.h \
+	common/profile/profile.c \
+	common/profile/profile.h \
+	common/profile/records.c \
+	common/profile/records.h \
+	common/profile/summary.c \
+	common/profile/summary.h

@@ -1,0 +1,14 @@
+libcommon_a_SOURCES += \
+	common/stream/fields.c \
+	common/stream/framing.c \
+	common/stream/framing.h \
+	common/stream/parser.c \
+	common/stream/parser.h \
+	common/stream/reader.c \
+	common/stream/reader.h \
+	common/stream/record.c \
+	common/stream/record.h \
+	common/stream/spell.c \
+	common/stream/spell.h \
+	common/stream/writer.c \
+	common/stream/writer.h

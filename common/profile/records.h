@@ -1,0 +1,23 @@
+/* A sample profile to and from stream records. */
+#ifndef COMMON_PROFILE_RECORDS_H
+#define COMMON_PROFILE_RECORDS_H
+
+#include "common/profile/profile.h"
+#include "common/stream/reader.h"
+#include "common/stream/writer.h"
+
+/* Adds the reader's last record, or returns false if it is no part of a sample profile. */
+bool profile_take(struct profile *profile, const struct reader *reader,
+                  const struct record *record);
+
+/* Reads to the end and settles. Other records go to `others`, or are ignored if that is NULL. */
+void profile_read(struct profile *profile, struct reader *reader, struct writer *others);
+
+/* The profile must be settled. */
+void profile_write(const struct profile *profile, struct writer *writer);
+
+void profile_write_flags(unsigned flags, struct keys *keys, struct writer *writer);
+/* The enum profile_flag that a `flag` record names, or 0. */
+unsigned profile_flag_of(const struct label *name);
+
+#endif

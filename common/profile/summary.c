@@ -1,0 +1,93 @@
+#include "common/profile/summary.h"
+
+#include "common/base/count.h"
+#include "common/profile/layout.h"
+
+struct frequency {
+    uint64_t key; /* A count. */
+    uint64_t times;
+};
+
+void summary_start(struct summary *summary)
+{
+    *summary = (struct summary){.frequencies = TABLE_OF(struct frequency)};
+}
+
+void summary_add(struct summary *summary, uint64_t count)
+{
+    summary->total = count_add(summary->total, count);
+    summary->max_count = MAX(summary->max_count, count);
+    summary->counts++;
+    if (count)
+        ((struct frequency *)table_insert(&summary->frequencies, &count))->times++;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct frequency *)b)->key, ((const struct frequency *)a)->key);
+}
+
+void summary_finish(struct summary *summary)
+{
+    static const uint32_t cutoffs[SUMMARY_CUTOFFS] = {
+        10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
+        800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
+    struct frequency *frequencies = summary->frequencies.entries;
+    struct cutoff reached = {0};
+    uint64_t sum = 0;
+    size_t next = 0;
+
+    if (summary->frequencies.count)
+        qsort(frequencies, summary->frequencies.count, sizeof *frequencies, largest_first);
+    for (size_t i = 0; i < SUMMARY_CUTOFFS; i++) {
+        uint64_t wanted = (uint64_t)((unsigned __int128)summary->total * cutoffs[i] / 1000000);
+
+        for (; sum < wanted && next < summary->frequencies.count; next++) {
+            sum = count_add(sum, count_multiply(frequencies[next].key, frequencies[next].times));
+            reached.least_count = frequencies[next].key;
+            reached.counts_used += frequencies[next].times;
+        }
+        reached.per_million = cutoffs[i];
+        summary->cutoffs[i] = reached;
+    }
+    table_deinit(&summary->frequencies);
+}
+
+static void add_body(struct summary *summary, const struct body *body)
+{
+    ARRAY_EACH(line, &body->lines)
+        summary_add(summary, line->count);
+    ARRAY_EACH(inlinee, &body->inlinees)
+        if (!((*inlinee)->attributes & ATTRIBUTE_COPIED_TO_BASE))
+            add_body(summary, *inlinee);
+}
+
+struct summary profile_summarize(const struct profile *profile)
+{
+    struct profile merged;
+    struct summary summary;
+
+    profile_init(&merged, profile->keys);
+    if (profile->flags & PROFILE_CONTEXTS) {
+        profile_merge_contexts(&merged, profile);
+        profile = &merged;
+    }
+    summary_start(&summary);
+    ARRAY_EACH(function, &profile->functions) {
+        summary.functions++;
+        summary.max_head = MAX(summary.max_head, (*function)->head);
+        add_body(&summary, *function);
+    }
+    summary_finish(&summary);
+    profile_deinit(&merged);
+    return summary;
+}
+
+uint64_t summary_threshold(const struct summary *summary, uint32_t per_million)
+{
+    size_t i = 0;
+
+    while (i < SUMMARY_CUTOFFS - 1 && summary->cutoffs[i].per_million < per_million)
+        i++;
+    return summary->cutoffs[i].least_count;
+}

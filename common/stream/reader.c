@@ -1,0 +1,216 @@
+#include "common/stream/reader.h"
+
+struct definition {
+    uint64_t key;                  /* The id. */
+    const struct context *context; /* NULL until all its ancestors are defined. */
+    struct waiting_definition *waiting;
+};
+
+struct waiting_definition {
+    uint64_t parent;
+    struct frame frame;
+    const char *file;
+    uint64_t line;
+};
+
+void reader_open(struct reader *reader, struct keys *keys, char *const *paths, size_t path_count,
+                 bool fragment)
+{
+    *reader = (struct reader){.paths = path_count ? paths : NULL,
+                              .input_count = MAX(path_count, 1),
+                              .fragment = fragment,
+                              .parser.keys = keys,
+                              .definitions = TABLE_OF(struct definition)};
+}
+
+void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs, size_t count,
+                  bool fragment)
+{
+    reader_open(reader, keys, NULL, count, fragment);
+    reader->inputs = inputs;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (reader->reading)
+        input_close(&reader->framing.input);
+    parser_deinit(&reader->parser);
+    table_deinit(&reader->definitions);
+    array_deinit(&reader->chain);
+    array_deinit(&reader->deferred);
+    arena_deinit(&reader->deferred_text);
+}
+
+void reader_fail(const struct reader *reader, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vfail_at(reader->parser.file, reader->parser.line, format, arguments);
+}
+
+static const struct context *extend(struct reader *reader, const struct context *parent,
+                                    struct frame frame)
+{
+    if (context_depth(parent) == CONTEXT_MAX_DEPTH)
+        reader_fail(reader, "the context is deeper than the limit of %d frames", CONTEXT_MAX_DEPTH);
+    return context_extend(reader->parser.keys, parent, frame);
+}
+
+/* NULL while the id or an ancestor is undefined. Those that wait for it are left in the chain. */
+static const struct context *resolve(struct reader *reader, uint64_t id)
+{
+    struct definition *definition;
+
+    reader->chain.count = 0;
+    while ((definition = table_find(&reader->definitions, &id)) && !definition->context) {
+        if (reader->chain.count == CONTEXT_MAX_DEPTH)
+            reader_fail(reader,
+                        "the context is its own ancestor, or deeper than the limit of %d frames",
+                        CONTEXT_MAX_DEPTH);
+        array_push(&reader->chain, definition);
+        id = definition->waiting->parent;
+    }
+    const struct context *context = definition ? definition->context : NULL;
+    while (context && reader->chain.count) {
+        definition = reader->chain.items[--reader->chain.count];
+        context = definition->context = extend(reader, context, definition->waiting->frame);
+    }
+    return context;
+}
+
+/* Like resolve, but it gives up early: on shuffled input, most walks are in vain. */
+static const struct context *resolve_if_ready(struct reader *reader, uint64_t id)
+{
+    struct definition *definition = table_find(&reader->definitions, &id);
+
+    if (!definition || definition->context)
+        return definition ? definition->context : NULL;
+    enum { SHORT_WALK = 256 };
+    const struct definition *ancestor = definition;
+    for (size_t steps = 0; ancestor && !ancestor->context && steps < SHORT_WALK; steps++)
+        ancestor = table_find(&reader->definitions, &ancestor->waiting->parent);
+    return ancestor && ancestor->context ? resolve(reader, id) : NULL;
+}
+
+static const struct context *resolve_or_fail(struct reader *reader, uint64_t id)
+{
+    const struct context *context = resolve(reader, id);
+
+    if (context)
+        return context;
+    if (reader->chain.count) {
+        reader->parser.file = array_last(&reader->chain)->waiting->file;
+        reader->parser.line = array_last(&reader->chain)->waiting->line;
+    }
+    reader_fail(reader, "undefined context id: its \"context\" line is missing; keep those lines, "
+                        "or run aggregate --expand before filtering");
+}
+
+/* False if the line cannot be checked against an earlier definition yet. */
+static bool define(struct reader *reader, bool last_chance)
+{
+    const struct parser *parser = &reader->parser;
+    const struct record *record = &parser->record;
+    struct definition *definition = table_insert(&reader->definitions, &record->value);
+    struct waiting_definition *waiting = definition->waiting;
+    bool known = definition->context || waiting;
+
+    if (parser->context_is_id && !record->context) {
+        if (known)
+            return waiting && waiting->parent == parser->context_id &&
+                   frame_equal(&waiting->frame, &record->frame);
+        definition->waiting = arena_alloc(&reader->deferred_text, sizeof *waiting);
+        *definition->waiting = (struct waiting_definition){parser->context_id, record->frame,
+                                                           parser->file, parser->line};
+        return true;
+    }
+    const struct context *context = extend(reader, record->context, record->frame);
+    if (!known)
+        definition->context = context;
+    const struct context *earlier = last_chance ? resolve_or_fail(reader, record->value)
+                                                : resolve_if_ready(reader, record->value);
+    if (earlier && earlier != context)
+        reader_fail(reader, "this id was already defined as another context");
+    return earlier != NULL;
+}
+
+static void open_next_input(struct reader *reader)
+{
+    reader->source = reader->next_input++;
+    reader->framing = (struct framing){.fragment = reader->fragment};
+    if (reader->inputs)
+        reader->framing.input = reader->inputs[reader->source];
+    else
+        input_open(&reader->framing.input, reader->paths ? reader->paths[reader->source] : NULL);
+    reader->parser.file = reader->framing.input.name;
+    reader->reading = true;
+}
+
+static bool next_line(struct reader *reader, struct text *line)
+{
+    while (reader->reading || reader->next_input < reader->input_count) {
+        if (!reader->reading)
+            open_next_input(reader);
+        if (framing_next(&reader->framing, line)) {
+            reader->parser.line = reader->framing.input.line;
+            return true;
+        }
+        input_close(&reader->framing.input);
+        reader->reading = false;
+    }
+    return false;
+}
+
+static void defer(struct reader *reader, struct text line)
+{
+    line.data = arena_copy(&reader->deferred_text, line.data, line.size);
+    array_push(&reader->deferred, (struct deferred_line){line, reader->parser.file,
+                                                         reader->parser.line, reader->source});
+}
+
+static const struct record *next_deferred(struct reader *reader)
+{
+    struct parser *parser = &reader->parser;
+
+    while (reader->next_deferred < reader->deferred.count) {
+        const struct deferred_line *line = &reader->deferred.items[reader->next_deferred++];
+
+        reader->source = line->source;
+        parser->file = line->file;
+        parser->line = line->line;
+        parser_parse(parser, line->text);
+        if (parser->context_is_id)
+            parser->record.context = resolve_or_fail(reader, parser->context_id);
+        if (parser->record.type != RECORD_CONTEXT)
+            return &parser->record;
+        define(reader, true);
+    }
+    TABLE_EACH(struct definition, definition, &reader->definitions)
+        if (!definition->context) {
+            parser->file = definition->waiting->file;
+            parser->line = definition->waiting->line;
+            resolve_or_fail(reader, definition->key);
+        }
+    return NULL;
+}
+
+const struct record *reader_next(struct reader *reader)
+{
+    struct parser *parser = &reader->parser;
+
+    for (struct text line; next_line(reader, &line);) {
+        parser_parse(parser, line);
+        if (parser->context_is_id)
+            parser->record.context = resolve_if_ready(reader, parser->context_id);
+        if (parser->record.type == RECORD_CONTEXT) {
+            if (!define(reader, false))
+                defer(reader, line);
+        } else if (parser->context_is_id && !parser->record.context) {
+            defer(reader, line);
+        } else {
+            return &parser->record;
+        }
+    }
+    return next_deferred(reader);
+}

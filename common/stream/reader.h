@@ -1,0 +1,55 @@
+/* Reads the records of one or more streams. Context definitions are resolved here and never
+ * returned; a record that comes before its context's definition is returned at the end instead.
+ * Errors fail the program.
+ *
+ *     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
+ *     for (const struct record *record; (record = reader_next(&reader));)
+ *         use(record);
+ *     reader_close(&reader);
+ */
+#ifndef COMMON_STREAM_READER_H
+#define COMMON_STREAM_READER_H
+
+#include "common/base/table.h"
+#include "common/stream/framing.h"
+#include "common/stream/parser.h"
+
+struct deferred_line {
+    struct text text;
+    const char *file;
+    uint64_t line;
+    size_t source;
+};
+
+struct reader {
+    size_t source; /* The position, among the inputs, of the last record's. */
+
+    char *const *paths; /* Borrowed. */
+    size_t input_count, next_input;
+    struct input *inputs; /* Borrowed; used in place of paths if not NULL. */
+    bool fragment, reading;
+    struct framing framing;
+    struct parser parser;
+    struct table definitions;
+    ARRAY(struct definition *) chain;
+    ARRAY(struct deferred_line) deferred;
+    size_t next_deferred;
+    struct arena deferred_text;
+};
+
+/* With no paths it reads standard input. `keys` must outlive the reader. */
+void reader_open(struct reader *reader, struct keys *keys, char *const *paths, size_t path_count,
+                 bool fragment);
+/* Takes over inputs that are already open, and closes each at its end. */
+void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs, size_t count,
+                  bool fragment);
+
+/* NULL at the end. The record's lists are valid until the next call. */
+const struct record *reader_next(struct reader *reader);
+
+/* Fails with "file:line: cause", at the last record. */
+_Noreturn void reader_fail(const struct reader *reader, const char *format, ...) PRINTF_LIKE(2);
+
+void reader_close(struct reader *reader);
+
+#endif

@@ -1,0 +1,268 @@
+#include "common/stream/spell.h"
+
+enum placement { WHOLE_FIELD, IN_FRAME, IN_LIST };
+
+static bool looks_like_syntax(struct text text)
+{
+    return text.data[0] == '#' || text_is(text, "-") ||
+           (text.size >= 4 && strncasecmp(text.data, "md5:", 4) == 0);
+}
+
+static bool needs_hex_escape(struct text text, size_t at, enum placement placement)
+{
+    unsigned char c = (unsigned char)text.data[at];
+
+    if (c == ' ')
+        return placement != WHOLE_FIELD || at == 0 || at == text.size - 1;
+    if (c == ',')
+        return placement == IN_LIST;
+    return c < ' ' || c == 0x7f || (at == 0 && looks_like_syntax(text));
+}
+
+static void spell_escaped(struct buffer *out, struct text text, enum placement placement)
+{
+    static const char *const short_escapes[256] = {
+        ['\t'] = "\\t", ['\n'] = "\\n", ['\r'] = "\\r", ['\\'] = "\\\\"};
+
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+
+        if (short_escapes[c]) {
+            buffer_add_string(out, short_escapes[c]);
+        } else if (needs_hex_escape(text, i, placement)) {
+            buffer_add_string(out, "\\x");
+            buffer_add_hex(out, c, 2);
+        } else {
+            buffer_add_char(out, text.data[i]);
+        }
+    }
+}
+
+static void spell_name_in(struct buffer *out, const struct name *name, enum placement placement)
+{
+    if (name->tame) {
+        buffer_add_text(out, name_text(name));
+    } else if (name->text) {
+        spell_escaped(out, name_text(name), placement);
+    } else {
+        buffer_add_string(out, "md5:");
+        buffer_add_hex(out, name->guid, 16);
+    }
+}
+
+static void spell_label_in(struct buffer *out, const struct label *label, enum placement placement)
+{
+    if (label->tame)
+        buffer_add_text(out, label_text(label));
+    else if (label->size)
+        spell_escaped(out, label_text(label), placement);
+    else
+        buffer_add_char(out, '-');
+}
+
+void spell_name(struct buffer *out, const struct name *name)
+{
+    spell_name_in(out, name, WHOLE_FIELD);
+}
+
+void spell_label(struct buffer *out, const struct label *label)
+{
+    spell_label_in(out, label, WHOLE_FIELD);
+}
+
+void spell_location(struct buffer *out, struct location location)
+{
+    buffer_add_decimal(out, location.offset);
+    if (location.discriminator) {
+        buffer_add_char(out, '.');
+        buffer_add_decimal(out, location.discriminator);
+    }
+}
+
+void spell_frame(struct buffer *out, const struct frame *frame)
+{
+    if (frame->kind == FRAME_ADDRESS) {
+        spell_label_in(out, frame->binary, IN_FRAME);
+        buffer_add_string(out, ":0x");
+        buffer_add_hex(out, frame->address, 1);
+        return;
+    }
+    spell_name_in(out, frame->name, IN_FRAME);
+    buffer_add_char(out, ':');
+    spell_location(out, frame->location);
+    if (frame->checksum) {
+        buffer_add_char(out, '/');
+        buffer_add_decimal(out, frame->checksum);
+    }
+    if (frame->kind == FRAME_INLINE)
+        buffer_add_string(out, ":inline");
+}
+
+static void spell_id(struct buffer *out, uint64_t id)
+{
+    buffer_add_char(out, '#');
+    buffer_add_hex(out, id, 16);
+}
+
+static void spell_frames(struct buffer *out, const struct context *context)
+{
+    context_path path = {0};
+
+    context_get_path(context, &path);
+    ARRAY_EACH(step, &path) {
+        if (step != path.items)
+            buffer_add_string(out, " @ ");
+        spell_frame(out, &(*step)->frame);
+    }
+    array_deinit(&path);
+}
+
+void spell_context(struct buffer *out, const struct context *context, bool expand)
+{
+    if (!context)
+        buffer_add_char(out, '-');
+    else if (!context_has_id(context))
+        spell_frame(out, &context->frame);
+    else if (expand)
+        spell_frames(out, context);
+    else
+        spell_id(out, context->hash);
+}
+
+void spell_vector(struct buffer *out, struct vector vector)
+{
+    if (!vector.count)
+        buffer_add_char(out, '-');
+    for (size_t i = 0; i < vector.count; i++) {
+        if (i)
+            buffer_add_char(out, ',');
+        buffer_add_decimal(out, vector.items[i]);
+    }
+}
+
+/* A sample's binaries, in order of first use. */
+typedef ARRAY(const struct label *) binary_list;
+
+static size_t position_of(const binary_list *binaries, const struct label *binary)
+{
+    size_t position = 0;
+
+    while (position < binaries->count && binaries->items[position] != binary)
+        position++;
+    return position;
+}
+
+static void list_binary(struct buffer *out, binary_list *binaries, const struct label *binary)
+{
+    if (!binary || position_of(binaries, binary) < binaries->count)
+        return;
+    if (binaries->count)
+        buffer_add_char(out, ',');
+    spell_label_in(out, binary, IN_LIST);
+    array_push(binaries, binary);
+}
+
+static void spell_place(struct buffer *out, const binary_list *binaries, struct place place)
+{
+    if (!place.binary) {
+        buffer_add_char(out, '?');
+        return;
+    }
+    size_t position = position_of(binaries, place.binary);
+    if (position) {
+        buffer_add_decimal(out, position);
+        buffer_add_char(out, ':');
+    }
+    buffer_add_hex(out, place.address, 1);
+}
+
+void spell_sample(struct buffer *out, const struct record *record)
+{
+    binary_list binaries = {0};
+
+    ARRAY_EACH(place, &record->stack)
+        list_binary(out, &binaries, place->binary);
+    ARRAY_EACH(jump, &record->branches) {
+        list_binary(out, &binaries, jump->from.binary);
+        list_binary(out, &binaries, jump->to.binary);
+    }
+    buffer_add_string(out, binaries.count ? "\t" : "-\t");
+    ARRAY_EACH(place, &record->stack) {
+        if (place != record->stack.items)
+            buffer_add_char(out, ',');
+        spell_place(out, &binaries, *place);
+    }
+    buffer_add_string(out, record->stack.count ? "\t" : "-\t");
+    ARRAY_EACH(jump, &record->branches) {
+        if (jump != record->branches.items)
+            buffer_add_char(out, ',');
+        spell_place(out, &binaries, jump->from);
+        buffer_add_char(out, '>');
+        spell_place(out, &binaries, jump->to);
+    }
+    if (!record->branches.count)
+        buffer_add_char(out, '-');
+    array_deinit(&binaries);
+}
+
+void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field,
+                 bool expand)
+{
+    const void *member = (const char *)record + field->offset;
+
+    switch (field->kind) {
+    case FIELD_NUMBER:
+        buffer_add_decimal(out, *(const uint64_t *)member);
+        break;
+    case FIELD_ADDRESS:
+        buffer_add_hex(out, *(const uint64_t *)member, 1);
+        break;
+    case FIELD_LOCATION:
+        spell_location(out, record->location);
+        break;
+    case FIELD_HEAT:
+        buffer_add_string(out, record->count == HEAT_HOT ? "hot" : "warm");
+        break;
+    case FIELD_NAME:
+        spell_name(out, *(const struct name *const *)member);
+        break;
+    case FIELD_OTHER_BINARY:
+        if (record->to_binary && record->to_binary != record->binary)
+            spell_label(out, record->to_binary);
+        else
+            buffer_add_char(out, '-');
+        break;
+    case FIELD_CONTEXT:
+        spell_context(out, record->context, expand);
+        break;
+    case FIELD_ID:
+        spell_id(out, record->value);
+        break;
+    case FIELD_FRAME:
+        spell_frame(out, &record->frame);
+        break;
+    case FIELD_VECTOR:
+        spell_vector(out, record->vector);
+        break;
+    default:
+        spell_label(out, *(const struct label *const *)member);
+    }
+}
+
+void spell_record(struct buffer *out, const struct record *record, bool expand)
+{
+    const struct record_schema *schema = &record_schemas[record->type];
+    size_t next = 0;
+
+    buffer_add_text(out, schema->spelling);
+    if (record->type == RECORD_SAMPLE) {
+        buffer_add_char(out, '\t');
+        spell_sample(out, record);
+        next = schema->field_count - 1;
+    }
+    for (; next < schema->field_count; next++) {
+        buffer_add_char(out, '\t');
+        spell_field(out, record, &schema->fields[next], expand);
+    }
+    buffer_add_char(out, '\n');
+}

@@ -1,0 +1,33 @@
+/* Appends the stream's spelling of keys and fields to a buffer. */
+#ifndef COMMON_STREAM_SPELL_H
+#define COMMON_STREAM_SPELL_H
+
+#include "common/base/buffer.h"
+#include "common/stream/record.h"
+
+void spell_name(struct buffer *out, const struct name *name);
+void spell_label(struct buffer *out, const struct label *label);
+void spell_location(struct buffer *out, struct location location);
+void spell_frame(struct buffer *out, const struct frame *frame);
+void spell_vector(struct buffer *out, struct vector vector);
+
+/* Unless `expand` is set, a context of several frames is spelled as its id, which the stream must
+ * then define. */
+void spell_context(struct buffer *out, const struct context *context, bool expand);
+
+static inline bool context_has_id(const struct context *context)
+{
+    return context_depth(context) > 1;
+}
+
+/* The first three fields of a sample. */
+void spell_sample(struct buffer *out, const struct record *record);
+
+/* Any field but those three. */
+void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field,
+                 bool expand);
+
+/* The whole line, with its line end. */
+void spell_record(struct buffer *out, const struct record *record, bool expand);
+
+#endif

@@ -1,0 +1,54 @@
+#include "common/stream/writer.h"
+
+#include "common/stream/spell.h"
+
+void writer_open(struct writer *writer, const char *path)
+{
+    *writer = (struct writer){0};
+    output_open(&writer->output, path);
+    output_printf(&writer->output, "%s\t%d\n", STREAM_OPENING, STREAM_VERSION);
+}
+
+static void define(struct writer *writer, const struct context *context)
+{
+    /* A parent is made before its children, so its id is lower. */
+    while (writer->defined.count <= context->id)
+        array_push(&writer->defined, false);
+    for (; context_has_id(context) && !writer->defined.items[context->id];
+         context = context->parent) {
+        writer->defined.items[context->id] = true;
+        array_push(&writer->pending, context);
+    }
+    while (writer->pending.count) {
+        context = writer->pending.items[--writer->pending.count];
+        struct record definition = {RECORD_CONTEXT, .value = context->hash,
+                                    .context = context->parent, .frame = context->frame};
+        spell_record(&writer->output.buffer, &definition, false);
+    }
+}
+
+void writer_put(struct writer *writer, const struct record *record)
+{
+    if (context_has_id(record->context))
+        define(writer, record->context);
+    spell_record(&writer->output.buffer, record, false);
+    output_drain(&writer->output);
+}
+
+void writer_put_skipped(struct writer *writer, struct keys *keys, const struct label *binary,
+                        const char *unit, const char *reason, uint64_t count)
+{
+    if (count)
+        writer_put(writer,
+                   &(struct record){RECORD_SKIPPED, .binary = binary,
+                                    .unit = label_of(keys, text_of(unit)),
+                                    .label = label_of(keys, text_of(reason)), .count = count});
+}
+
+void writer_close(struct writer *writer)
+{
+    output_printf(&writer->output, "%s\n", STREAM_END);
+    output_close(&writer->output);
+    array_deinit(&writer->defined);
+    array_deinit(&writer->pending);
+}

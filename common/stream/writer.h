@@ -1,0 +1,26 @@
+/* Writes a stream: its opening line, records with the context definitions that they need, and its
+ * end line. All records must take their keys from one `struct keys`. Errors fail the program. */
+#ifndef COMMON_STREAM_WRITER_H
+#define COMMON_STREAM_WRITER_H
+
+#include "common/base/output.h"
+#include "common/stream/record.h"
+
+struct writer {
+    struct output output;
+    ARRAY(bool) defined; /* By context id. */
+    context_path pending;
+};
+
+/* NULL and "-" stand for standard output. */
+void writer_open(struct writer *writer, const char *path);
+void writer_put(struct writer *writer, const struct record *record);
+/* Only this makes the stream whole, and puts a file in place. */
+void writer_close(struct writer *writer);
+
+/* Writes `skipped BINARY UNIT REASON COUNT`, unless the count is 0. emit prints these as one
+ * summary, in which "COUNT UNIT REASON" should read well: 12 ranges "that run backwards". */
+void writer_put_skipped(struct writer *writer, struct keys *keys, const struct label *binary,
+                        const char *unit, const char *reason, uint64_t count);
+
+#endif

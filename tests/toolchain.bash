@@ -1,0 +1,14 @@
+# The compiler and oracles of the newest LLVM here, and the flags that profiles are built with.
+# shellcheck disable=SC2034 # For the scripts that source this one.
+
+LLVM_VERSION=${LLVM_VERSION:-$(compgen -G '/usr/bin/clang-[0-9]*' | sed 's/.*-//' | sort -n | tail -n 1)}
+CLANG=clang${LLVM_VERSION:+-$LLVM_VERSION}
+CLANGXX=clang++${LLVM_VERSION:+-$LLVM_VERSION}
+PROFGEN=llvm-profgen${LLVM_VERSION:+-$LLVM_VERSION}
+PROFDATA=llvm-profdata${LLVM_VERSION:+-$LLVM_VERSION}
+
+COMMON_FLAGS=(-O2 -g -funique-internal-linkage-names -fno-omit-frame-pointer
+    -mno-omit-leaf-frame-pointer)
+LINE_FLAGS=("${COMMON_FLAGS[@]}" -fdebug-info-for-profiling)
+PROBE_FLAGS=("${COMMON_FLAGS[@]}" -fpseudo-probe-for-profiling)
+LINK_FLAGS=(-fuse-ld=lld -no-pie "-Wl,--build-id")
