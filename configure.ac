@@ -15,6 +15,8 @@ AC_SYS_LARGEFILE
 PKG_CHECK_MODULES([LIBRARIES], [zlib libelf libdw capstone libzstd libmd])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [],
                [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
+AC_SEARCH_LIBS([ZydisDecoderDecodeInstruction], [Zydis], [],
+               [AC_MSG_ERROR([Zydis 4 is missing (Debian: libzydis-dev)])])
 AC_SEARCH_LIBS([pow], [m])
 
 AM_CONDITIONAL([HOST_X86_64], [test "$host_cpu" = x86_64])

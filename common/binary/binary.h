@@ -43,9 +43,12 @@ struct binary {
 };
 
 NEVER_NULL struct binary *binary_open(const char *path);
+/* Returns NULL, and sets *problem to a constant string, where binary_open would fail. */
+struct binary *binary_try_open(const char *path, const char **problem);
 void binary_close(struct binary *binary);
 
-/* Between a stream's file offsets and link addresses. False outside the executable segments. */
+/* False outside the executable segments. For a stream's addresses, which are not always file
+ * offsets, see struct placement. */
 bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint64_t *address);
 bool binary_offset_of_address(const struct binary *binary, uint64_t address, uint64_t *offset);
 

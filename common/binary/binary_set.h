@@ -3,7 +3,7 @@
  *
  *     binary_set_init(&set, paths.items, paths.count);
  *     binary_set_declare(&set, key, path);            for each "binary" record
- *     struct binary *binary = binary_set_find(&set, key);
+ *     struct placement placement = binary_set_place(&set, key);
  *     binary_set_check(&set);                         after the last record
  */
 #ifndef COMMON_BINARY_BINARY_SET_H
@@ -12,11 +12,22 @@
 #include "common/base/index.h"
 #include "common/binary/binary.h"
 
+/* How the addresses that a stream gives for one key become link addresses. */
+struct placement {
+    struct binary *binary; /* NULL if it is none of ours. */
+    bool linear;           /* They count from `base` rather than from the start of the file. */
+    uint64_t base;
+};
+
+/* Both are false without a binary, and outside its executable segments. */
+bool placement_to_address(const struct placement *placement, uint64_t recorded, uint64_t *address);
+bool placement_to_recorded(const struct placement *placement, uint64_t address, uint64_t *recorded);
+
 struct recorded_binary {
     char *key, *path; /* Owned. The path is NULL until declared. */
     bool resolved;
-    struct binary *binary; /* NULL if it is none of ours. */
-    char *problem;         /* Owned: why a search found no file, or NULL. */
+    struct placement placement;
+    char *problem; /* Owned: why a search found no file, or NULL. */
 };
 
 struct binary_set {
@@ -35,7 +46,12 @@ void binary_set_declare(struct binary_set *set, struct text key, struct text pat
 
 /* The file for a key, or NULL. One hash look-up after the first call, whose answer is final. Two
  * keys may share a file. */
-struct binary *binary_set_find(struct binary_set *set, struct text key);
+struct placement binary_set_place(struct binary_set *set, struct text key);
+
+static inline struct binary *binary_set_find(struct binary_set *set, struct text key)
+{
+    return binary_set_place(set, key).binary;
+}
 
 /* What is known of a key, for messages. Valid until the set meets a new key. */
 const struct recorded_binary *binary_set_recorded(struct binary_set *set, struct text key);

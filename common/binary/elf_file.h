@@ -26,4 +26,10 @@ Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 const Elf64_Shdr *elf_file_section_header(const struct elf_file *file, Elf_Scn *section);
 struct text elf_file_contents(const struct elf_file *file, Elf_Scn *section);
 
+/* Empty unless all of them are in the file. */
+struct text elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size);
+
+/* A separate debug file has none. */
+bool elf_file_has_code(const struct elf_file *file);
+
 #endif

@@ -13,10 +13,13 @@ struct function {
     size_t number; /* Its position in binary_functions, for arrays of the caller's. */
 
     /* The rest is private to this folder. */
+    struct function *namesake;
+    const char *name;
     struct instruction *instructions;
     size_t instruction_count;
     struct function_source *source;
     struct function_probes *probes;
+    bool source_sought, probes_sought;
 };
 
 struct function_list {
@@ -54,5 +57,11 @@ struct symbol_list binary_symbols(struct binary *binary);
 /* The name as profiles spell it: without a trailing .llvm.N, then .part.N; .__uniq.N stays.
  * function_name in source.h is what symbolize writes, and differs for aliases and clones. */
 struct text canonical_name(const char *symbol);
+
+/* Whether it was built with -enable-fs-discriminator. */
+bool binary_is_flow_sensitive(struct binary *binary);
+
+/* For binary_close. */
+void function_table_free(struct function_table *table);
 
 #endif

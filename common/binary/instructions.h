@@ -8,7 +8,7 @@ enum instruction_kind {
     INSTRUCTION_PLAIN,
     INSTRUCTION_NOP,     /* Also padding. */
     INSTRUCTION_TRAP,    /* ud2, int3, hlt, brk, udf. */
-    INSTRUCTION_INVALID, /* One byte, or one AArch64 word, that is no instruction. */
+    INSTRUCTION_INVALID, /* One byte that starts no instruction. */
     /* The rest are branches. */
     INSTRUCTION_CONDITIONAL,
     INSTRUCTION_JUMP,

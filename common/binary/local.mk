@@ -1,8 +1,34 @@
 libcommon_a_SOURCES += \
+	common/binary/binary.c \
 	common/binary/binary.h \
+	common/binary/binary_set.c \
 	common/binary/binary_set.h \
+	common/binary/debug_file.c \
+	common/binary/debug_file.h \
+	common/binary/decode.h \
+	common/binary/decode_aarch64.c \
+	common/binary/decode_x86_64.c \
+	common/binary/discriminator.c \
+	common/binary/discriminator.h \
+	common/binary/elf_file.c \
 	common/binary/elf_file.h \
+	common/binary/functions.c \
 	common/binary/functions.h \
+	common/binary/instructions.c \
 	common/binary/instructions.h \
+	common/binary/line_table.c \
+	common/binary/line_table.h \
+	common/binary/probe_reader.c \
+	common/binary/probe_reader.h \
+	common/binary/probe_table.c \
+	common/binary/probe_table.h \
+	common/binary/probes.c \
 	common/binary/probes.h \
-	common/binary/source.h
+	common/binary/range_map.c \
+	common/binary/range_map.h \
+	common/binary/source.c \
+	common/binary/source.h \
+	common/binary/symbols.c \
+	common/binary/symbols.h \
+	common/binary/units.c \
+	common/binary/units.h

@@ -12,7 +12,7 @@ struct probe_descriptor {
 
 /* A function's own body, or one inlined copy of a function. */
 struct probe_scope {
-    const struct probe_descriptor *descriptor; /* Never NULL. */
+    const struct probe_descriptor *descriptor; /* Never NULL; at worst with an empty name. */
     const struct probe_scope *caller;          /* NULL for the body. */
     uint32_t call_index;                       /* The caller's probe at which it was inlined. */
     uint32_t number;                           /* Its position in function_probes' scopes. */

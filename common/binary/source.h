@@ -27,7 +27,7 @@ struct scope {
     uint32_t first_line;
     uint32_t number;         /* Its position in function_source's scopes. */
     struct source_line call; /* Where it was inlined. For the body, call.scope is NULL. */
-    uint64_t die;            /* Private. */
+    void *die;               /* Private. */
 };
 
 struct function_source {
@@ -40,9 +40,6 @@ struct function_source {
 bool binary_has_debug_info(struct binary *binary);
 /* Fails, naming the compiler flags to add, unless binary_has_debug_info. */
 void binary_require_debug_info(struct binary *binary);
-
-/* Whether it was built with -enable-fs-discriminator. */
-bool binary_is_flow_sensitive(struct binary *binary);
 
 /* NULL for a function without debug information. */
 const struct function_source *function_source(struct function *function);

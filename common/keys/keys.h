@@ -99,6 +99,8 @@ static inline struct text label_text(const struct label *label)
 /* A binary's key is its build-id in lower-case hex, else its path. This one is for code that lay
  * in no known mapping. */
 #define UNKNOWN_BINARY "[unknown]"
+/* And this one for a recording without any mappings, whose addresses are those at run time. */
+#define ABSOLUTE_BINARY "[absolute]"
 
 bool is_build_id(struct text key);
 

@@ -1,0 +1,278 @@
+#include "common/binary/binary_set.h"
+
+#include "common/base/hash.h"
+#include "common/keys/keys.h"
+
+#include <sys/stat.h>
+
+/* perf keeps 20 bytes of a build-id, and before version 5.10 padded shorter ones with zeros. */
+enum { RECORDED_ID_DIGITS = 40 };
+
+bool placement_to_address(const struct placement *placement, uint64_t recorded, uint64_t *address)
+{
+    if (!placement->binary)
+        return false;
+    if (!placement->linear)
+        return binary_address_of_offset(placement->binary, recorded, address);
+    *address = placement->base + recorded;
+    return binary_code_at(placement->binary, *address).size != 0;
+}
+
+bool placement_to_recorded(const struct placement *placement, uint64_t address, uint64_t *recorded)
+{
+    if (!placement->binary || !binary_offset_of_address(placement->binary, address, recorded))
+        return false;
+    if (placement->linear)
+        *recorded = address - placement->base;
+    return true;
+}
+
+static bool has_build_id(const struct binary *binary, const char *recorded)
+{
+    if (!binary->build_id)
+        return false;
+
+    size_t own = strlen(binary->build_id), given = strlen(recorded), common = MIN(own, given);
+
+    return (own == given || given == RECORDED_ID_DIGITS) &&
+           strncmp(binary->build_id, recorded, common) == 0 &&
+           strspn(recorded + common, "0") == given - common;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+/* A recording has the name of the file itself, never that of a symbolic link to it. */
+static bool has_base_name(const struct binary *binary, const char *path)
+{
+    char *real = realpath(binary->path, NULL);
+    bool same = strcmp(base_name(binary->path), base_name(path)) == 0 ||
+                (real && strcmp(base_name(real), base_name(path)) == 0);
+
+    free(real);
+    return same;
+}
+
+static bool has_id(const struct recorded_binary *recorded)
+{
+    return is_build_id(text_of(recorded->key));
+}
+
+static const char *path_of(const struct recorded_binary *recorded)
+{
+    return recorded->path && has_id(recorded) ? recorded->path : recorded->key;
+}
+
+static struct binary *opened_already(const struct binary_set *set, const struct binary *binary)
+{
+    ARRAY_EACH(other, &set->binaries)
+        if (is_same_file((*other)->path, binary->path) ||
+            (binary->build_id && has_build_id(*other, binary->build_id)))
+            return *other;
+    return NULL;
+}
+
+static struct binary *adopt(struct binary_set *set, struct binary *binary)
+{
+    struct binary *earlier = opened_already(set, binary);
+
+    if (earlier) {
+        binary_close(binary);
+        return earlier;
+    }
+    array_push(&set->binaries, binary);
+    return binary;
+}
+
+void binary_set_init(struct binary_set *set, const char *const *paths, size_t count)
+{
+    *set = (struct binary_set){.searches = count == 0};
+    for (size_t i = 0; i < count; i++)
+        adopt(set, binary_open(paths[i]));
+}
+
+void binary_set_deinit(struct binary_set *set)
+{
+    ARRAY_EACH(binary, &set->binaries)
+        binary_close(*binary);
+    ARRAY_EACH(recorded, &set->recorded) {
+        free(recorded->key);
+        free(recorded->path);
+        free(recorded->problem);
+    }
+    array_deinit(&set->binaries);
+    array_deinit(&set->recorded);
+    index_deinit(&set->index);
+}
+
+static struct recorded_binary *entry_for(struct binary_set *set, struct text key)
+{
+    uint64_t hash = hash_bytes(key.data, key.size);
+    struct index_search search = index_search(&set->index, hash);
+
+    while (index_next(&search))
+        if (text_is(key, set->recorded.items[search.position].key))
+            return &set->recorded.items[search.position];
+    index_add(&set->index, hash, set->recorded.count);
+    array_push(&set->recorded, (struct recorded_binary){.key = xstrndup(key.data, key.size)});
+    return &array_last(&set->recorded);
+}
+
+/* Opens the file at a recorded path, if it is still the one that ran. */
+static struct binary *search(struct binary_set *set, struct recorded_binary *recorded,
+                             const char *path)
+{
+    const char *problem = "not a file";
+    struct binary *binary = path[0] == '[' ? NULL : binary_try_open(path, &problem);
+
+    if (binary && (!has_id(recorded) || has_build_id(binary, recorded->key)))
+        return adopt(set, binary);
+    free(recorded->problem);
+    if (!binary) {
+        recorded->problem = xstrdup(problem);
+        return NULL;
+    }
+    recorded->problem = xasprintf("it was rebuilt: its build-id is %s, but the recording's is %s",
+                                  binary->build_id ? binary->build_id : "missing", recorded->key);
+    binary_close(binary);
+    return NULL;
+}
+
+void binary_set_declare(struct binary_set *set, struct text key, struct text path)
+{
+    struct recorded_binary *recorded = entry_for(set, key);
+
+    if (recorded->path && (recorded->placement.binary || text_is(path, recorded->path)))
+        return;
+
+    char *copy = xstrndup(path.data, path.size);
+
+    /* Hosts may keep one binary at different paths, of which any that exists here will do. */
+    if (!recorded->path || (set->searches && is_same_file(copy, copy))) {
+        free(recorded->path);
+        recorded->path = copy;
+        recorded->resolved = recorded->placement.binary != NULL;
+    } else {
+        free(copy);
+    }
+}
+
+static struct binary *find_by_build_id(const struct binary_set *set, const char *key)
+{
+    ARRAY_EACH(binary, &set->binaries)
+        if (has_build_id(*binary, key))
+            return *binary;
+    return NULL;
+}
+
+/* Whether the base name of `recorded` leads to the binary without doubt. */
+static bool is_only_namesake(const struct binary_set *set, const struct recorded_binary *recorded,
+                             const struct binary *binary)
+{
+    const struct recorded_binary *rival = NULL;
+
+    ARRAY_EACH(other, &set->recorded) {
+        if (other == recorded || has_id(other) || !has_base_name(binary, other->key))
+            continue;
+        if (is_same_file(other->key, binary->path))
+            return false;
+        rival = other;
+    }
+    if (rival)
+        fail("%s: the recording has no build-ids, and this could be %s or %s; give the file at its "
+             "recorded path, or keep one process with perf2ranges --pid",
+             binary->path, rival->key, recorded->key);
+    return true;
+}
+
+static struct binary *find_by_path(const struct binary_set *set,
+                                   const struct recorded_binary *recorded)
+{
+    struct binary *namesake = NULL;
+
+    ARRAY_EACH(binary, &set->binaries)
+        if (is_same_file((*binary)->path, recorded->key))
+            return *binary;
+    ARRAY_EACH(binary, &set->binaries) {
+        if (!has_base_name(*binary, recorded->key) || !is_only_namesake(set, recorded, *binary))
+            continue;
+        if (namesake)
+            fail("%s was recorded without a build-id, and could be %s or %s; give only one of them",
+                 recorded->key, namesake->path, (*binary)->path);
+        namesake = *binary;
+    }
+    return namesake;
+}
+
+/* Text without mappings holds run-time addresses, which only a non-PIE program shares. */
+static struct placement place_absolute(const struct binary_set *set)
+{
+    if (set->searches || set->binaries.count != 1)
+        fail("the recording does not say which files were mapped where; give exactly one -b, or "
+             "print it again with perf script --show-mmap-events");
+    return (struct placement){.binary = set->binaries.items[0], .linear = true};
+}
+
+static struct placement resolve(struct binary_set *set, struct recorded_binary *recorded)
+{
+    struct binary *binary = has_id(recorded) ? find_by_build_id(set, recorded->key) : NULL;
+
+    if (strcmp(recorded->key, ABSOLUTE_BINARY) == 0)
+        return place_absolute(set);
+    if (!binary && set->searches && (recorded->path || !has_id(recorded)))
+        binary = search(set, recorded, path_of(recorded));
+    if (!set->searches && !has_id(recorded))
+        binary = find_by_path(set, recorded);
+    return (struct placement){.binary = binary};
+}
+
+const struct recorded_binary *binary_set_recorded(struct binary_set *set, struct text key)
+{
+    struct recorded_binary *recorded = entry_for(set, key);
+
+    if (!recorded->resolved)
+        recorded->placement = resolve(set, recorded);
+    recorded->resolved = true;
+    return recorded;
+}
+
+struct placement binary_set_place(struct binary_set *set, struct text key)
+{
+    return binary_set_recorded(set, key)->placement;
+}
+
+static void check_not_rebuilt(struct binary_set *set, const struct binary *binary)
+{
+    const struct recorded_binary *older = NULL;
+
+    ARRAY_EACH(recorded, &set->recorded) {
+        if (binary_set_find(set, text_of(recorded->key)) == binary)
+            return;
+        if (!recorded->placement.binary && has_id(recorded) && recorded->path &&
+            has_base_name(binary, recorded->path))
+            older = recorded;
+    }
+    if (older)
+        fail("%s: its build-id is %s, but the recording's %s has %s; give the very build that was "
+             "recorded, or record this one",
+             binary->path, binary->build_id ? binary->build_id : "missing", older->path,
+             older->key);
+}
+
+void binary_set_check(struct binary_set *set)
+{
+    for (size_t i = 0; !set->searches && i < set->binaries.count; i++)
+        check_not_rebuilt(set, set->binaries.items[i]);
+}

@@ -1,0 +1,60 @@
+#include "common/binary/debug_file.h"
+
+struct debug_file {
+    const struct elf_file *file;
+    Dwarf *dwarf;
+};
+
+static struct debug_file *debug_file_of(struct binary *binary)
+{
+    if (!binary->debug_file) {
+        binary->debug_file = xcalloc(1, sizeof *binary->debug_file);
+        binary->debug_file->file = &binary->file;
+    }
+    return binary->debug_file;
+}
+
+const struct elf_file *binary_debug_file(struct binary *binary)
+{
+    return debug_file_of(binary)->file;
+}
+
+static Elf_Scn *either_section(const struct elf_file *file, const char *name, const char *gnu_name)
+{
+    Elf_Scn *section = elf_file_section(file, name);
+
+    return section ? section : elf_file_section(file, gnu_name);
+}
+
+Dwarf *binary_dwarf(struct binary *binary)
+{
+    struct debug_file *debug = debug_file_of(binary);
+
+    if (!debug->dwarf && either_section(debug->file, ".debug_info", ".zdebug_info")) {
+        debug->dwarf = dwarf_begin_elf(debug->file->elf, DWARF_C_READ, NULL);
+        if (!debug->dwarf)
+            binary_fail_dwarf(binary, "the debug sections");
+    }
+    return debug->dwarf;
+}
+
+struct text binary_debug_lines(struct binary *binary)
+{
+    const struct elf_file *file = binary_debug_file(binary);
+
+    /* libdw has replaced a compressed section's data with the plain bytes. */
+    return elf_file_contents(file, either_section(file, ".debug_line", ".zdebug_line"));
+}
+
+void binary_fail_dwarf(struct binary *binary, const char *what)
+{
+    fail("%s: cannot read %s: %s; the debug information is damaged, or too new for this libdw",
+         binary_debug_file(binary)->path, what, dwarf_errmsg(-1));
+}
+
+void debug_file_free(struct debug_file *debug)
+{
+    if (debug)
+        dwarf_end(debug->dwarf);
+    free(debug);
+}

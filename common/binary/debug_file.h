@@ -1,0 +1,23 @@
+/* The file that holds a binary's DWARF and full symbol table. Private to this folder. */
+#ifndef COMMON_BINARY_DEBUG_FILE_H
+#define COMMON_BINARY_DEBUG_FILE_H
+
+#include "common/binary/binary.h"
+
+#include <elfutils/libdw.h>
+
+/* Never NULL: without debug information anywhere, the binary's own file. */
+const struct elf_file *binary_debug_file(struct binary *binary);
+
+/* NULL if there is no debug information. */
+Dwarf *binary_dwarf(struct binary *binary);
+
+/* The uncompressed contents of .debug_line. Needs binary_dwarf to have succeeded. */
+struct text binary_debug_lines(struct binary *binary);
+
+/* Fails with libdw's last error. `what` says what was being read. */
+_Noreturn void binary_fail_dwarf(struct binary *binary, const char *what);
+
+void debug_file_free(struct debug_file *debug);
+
+#endif

@@ -1,0 +1,153 @@
+#include "common/binary/elf_file.h"
+
+#include "common/base/buffer.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *map_file(struct elf_file *file, const char *path)
+{
+    /* Without O_NONBLOCK, a named pipe would be waited for. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+
+    if (fd < 0)
+        return strerror(errno);
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(fd);
+        return "not a regular file";
+    }
+    elf_version(EV_CURRENT);
+    file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (file->elf) {
+        file->bytes.data = elf_rawfile(file->elf, &file->bytes.size);
+        elf_cntl(file->elf, ELF_C_FDDONE);
+    }
+    close(fd);
+    return file->elf ? NULL : "not a whole ELF file";
+}
+
+static bool lies_within(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    return offset <= file->bytes.size && size <= file->bytes.size - offset;
+}
+
+static const char *read_header(struct elf_file *file)
+{
+    if (elf_kind(file->elf) != ELF_K_ELF || !file->bytes.data)
+        return "not an ELF file";
+
+    const Elf64_Ehdr *header = elf64_getehdr(file->elf);
+
+    if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return "only 64-bit little-endian ELF files are supported";
+    if (!lies_within(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
+        return "the file is cut short; copy it again";
+    file->header = header;
+    return NULL;
+}
+
+static char *read_build_id(Elf *elf)
+{
+    const void *bytes;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+    struct buffer text = {0};
+
+    if (size <= 0)
+        return NULL;
+    for (ssize_t i = 0; i < size; i++)
+        buffer_add_hex(&text, ((const uint8_t *)bytes)[i], 2);
+    buffer_add_char(&text, '\0');
+    return text.data;
+}
+
+const char *elf_file_open(struct elf_file *file, const char *path)
+{
+    *file = (struct elf_file){0};
+
+    const char *problem = map_file(file, path);
+
+    if (!problem)
+        problem = read_header(file);
+    if (problem) {
+        elf_file_close(file);
+        return problem;
+    }
+    file->path = xstrdup(path);
+    file->build_id = read_build_id(file->elf);
+    return NULL;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    elf_end(file->elf);
+    free(file->path);
+    free(file->build_id);
+    *file = (struct elf_file){0};
+}
+
+const Elf64_Shdr *elf_file_section_header(const struct elf_file *file, Elf_Scn *section)
+{
+    const Elf64_Shdr *header = elf64_getshdr(section);
+
+    if (!header)
+        fail("%s: damaged section header: %s", file->path, elf_errmsg(-1));
+    return header;
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+    size_t names;
+
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const Elf64_Shdr *header = elf_file_section_header(file, section);
+        const char *found = elf_strptr(file->elf, names, header->sh_name);
+
+        if (found && header->sh_type != SHT_NOBITS && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (elf_file_section_header(file, section)->sh_type == type)
+            return section;
+    return NULL;
+}
+
+struct text elf_file_contents(const struct elf_file *file, Elf_Scn *section)
+{
+    if (!section)
+        return text_of("");
+
+    const Elf_Data *data = elf_getdata(section, NULL);
+
+    if (!data)
+        fail("%s: damaged section %zu: %s", file->path, elf_ndxscn(section), elf_errmsg(-1));
+    return data->d_buf ? (struct text){data->d_buf, data->d_size} : text_of("");
+}
+
+struct text elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+    if (!lies_within(file, offset, size))
+        return text_of("");
+    return (struct text){file->bytes.data + offset, size};
+}
+
+bool elf_file_has_code(const struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const Elf64_Shdr *header = elf_file_section_header(file, section);
+
+        if (header->sh_flags & SHF_EXECINSTR && header->sh_type != SHT_NOBITS)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,72 @@
+#include "common/binary/instructions.h"
+
+#include "common/binary/decode.h"
+#include "common/binary/range_map.h"
+
+static struct instruction decode(const struct binary *binary, struct text code, uint64_t address)
+{
+    return binary->architecture == ARCHITECTURE_X86_64 ? decode_x86_64(code, address)
+                                                       : decode_aarch64(code, address);
+}
+
+bool binary_decode(const struct binary *binary, uint64_t address, struct instruction *instruction)
+{
+    struct text code = binary_code_at(binary, address);
+
+    if (code.size)
+        *instruction = decode(binary, code, address);
+    return code.size != 0;
+}
+
+static void decode_function(struct function *function)
+{
+    ARRAY(struct instruction) decoded = {0};
+
+    for (size_t i = 0; i < function->range_count; i++) {
+        struct address_range range = function->ranges[i];
+        struct text code = binary_code_at(function->binary, range.start);
+
+        code.size = MIN(code.size, range.end - range.start);
+        for (size_t done = 0; done < code.size; done += array_last(&decoded).size)
+            array_push(&decoded,
+                       decode(function->binary, text_after(code, done), range.start + done));
+    }
+    function->instructions = xreallocarray(decoded.items, decoded.count, sizeof *decoded.items);
+    function->instruction_count = decoded.count;
+}
+
+struct instruction_list function_instructions(struct function *function)
+{
+    if (!function->instructions)
+        decode_function(function);
+    return (struct instruction_list){function->instructions, function->instruction_count};
+}
+
+const struct instruction *function_instruction_at(struct function *function, uint64_t address)
+{
+    struct instruction_list list = function_instructions(function);
+    size_t i = COUNT_BELOW(address, list);
+
+    return i < list.count && list.items[i].address == address ? &list.items[i] : NULL;
+}
+
+const struct instruction *binary_instruction_at(struct binary *binary, uint64_t address)
+{
+    struct function *function = binary_function_at(binary, address);
+
+    return function ? function_instruction_at(function, address) : NULL;
+}
+
+const struct instruction *binary_instruction_before(struct binary *binary, uint64_t address)
+{
+    struct function *function = binary_function_at(binary, address - 1);
+
+    if (!function)
+        return NULL;
+
+    struct instruction_list list = function_instructions(function);
+    size_t below = COUNT_BELOW(address, list);
+    const struct instruction *before = below ? &list.items[below - 1] : NULL;
+
+    return before && before->address + before->size == address ? before : NULL;
+}

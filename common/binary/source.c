@@ -1,0 +1,257 @@
+#include "common/binary/source.h"
+
+#include "common/binary/discriminator.h"
+#include "common/binary/units.h"
+
+#include <dwarf.h>
+
+enum {
+    NO_SCOPE = -1,
+    OFFSET_MASK = 0xffff,
+    ATTRIBUTE_DISCRIMINATOR = 0x2136, /* DW_AT_GNU_discriminator, which dwarf.h lacks. */
+};
+
+/* A scope whose caller is still known by number, since the array grows. */
+struct draft_scope {
+    Dwarf_Die die;
+    int64_t caller;
+};
+
+struct source_reader {
+    struct binary *binary;
+    struct instruction_list instructions;
+    enum discriminator_scheme scheme;
+    ARRAY(struct draft_scope) drafts;
+    int64_t *innermost; /* For each instruction, a position in drafts or NO_SCOPE. */
+};
+
+bool binary_has_debug_info(struct binary *binary)
+{
+    return binary_unit_count(binary) > 0;
+}
+
+void binary_require_debug_info(struct binary *binary)
+{
+    if (!binary_has_debug_info(binary))
+        fail("%s: no debug information; build with -g (for clang, also -fdebug-info-for-profiling) "
+             "and give the file before it is stripped",
+             binary->path);
+}
+
+static const char *keep_canonical(struct binary *binary, const char *name)
+{
+    struct text canonical = canonical_name(name);
+
+    return name[canonical.size] ? arena_copy(&binary->arena, name, canonical.size) : name;
+}
+
+static uint32_t number_in(Dwarf_Attribute *attribute)
+{
+    Dwarf_Word number;
+
+    return attribute && dwarf_formudata(attribute, &number) == 0 ? (uint32_t)number : 0;
+}
+
+/* Adds a scope and gives it its instructions, which its own inlinees then take over in part.
+ */
+static int64_t add_scope(struct source_reader *reader, Dwarf_Die *die, int64_t caller)
+{
+    struct die_ranges ranges = die_ranges(reader->binary, die);
+    struct instruction_list list = reader->instructions;
+    int64_t number = (int64_t)reader->drafts.count;
+
+    while (die_next_range(&ranges))
+        for (size_t i = COUNT_BELOW(ranges.start, list);
+             i < list.count && list.items[i].address < ranges.end; i++)
+            reader->innermost[i] = number;
+    array_push(&reader->drafts, (struct draft_scope){*die, caller});
+    return number;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DIE_MAX_DEPTH. */
+static void add_inlinees(struct source_reader *reader, Dwarf_Die *parent, int64_t caller,
+                         unsigned depth)
+{
+    Dwarf_Die die;
+
+    die_check_depth(reader->binary, depth);
+    for (bool more = die_first_child(reader->binary, parent, &die); more;
+         more = die_next_sibling(reader->binary, &die)) {
+        int tag = dwarf_tag(&die);
+
+        if (tag == DW_TAG_inlined_subroutine)
+            add_inlinees(reader, &die, add_scope(reader, &die, caller), depth + 1);
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                 tag == DW_TAG_catch_block)
+            add_inlinees(reader, &die, caller, depth + 1);
+    }
+}
+
+static struct source_line line_in(const struct source_reader *reader, const struct scope *scope,
+                                  struct line_row row)
+{
+    struct discriminator decoded = discriminator_decode(row.discriminator, reader->scheme);
+
+    return (struct source_line){.scope = scope,
+                                .line = row.line,
+                                .file = row.file,
+                                .offset = (row.line - scope->first_line) & OFFSET_MASK,
+                                .discriminator = decoded.base,
+                                .factor = decoded.factor};
+}
+
+static struct line_row call_site_of(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+
+    return (struct line_row){
+        .line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute)),
+        .file = number_in(dwarf_attr(die, DW_AT_call_file, &attribute)),
+        .discriminator = number_in(dwarf_attr(die, ATTRIBUTE_DISCRIMINATOR, &attribute)),
+    };
+}
+
+static struct scope *finish_scopes(const struct source_reader *reader, const char *body_name)
+{
+    struct scope *scopes =
+        arena_alloc(&reader->binary->arena, reader->drafts.count * sizeof *scopes);
+
+    for (size_t i = 0; i < reader->drafts.count; i++) {
+        struct draft_scope *draft = &reader->drafts.items[i];
+        const char *name = i ? die_name(&draft->die) : body_name;
+        Dwarf_Attribute attribute;
+
+        if (!name)
+            fail("%s: a function inlined into %s has no name; the debug information is incomplete",
+                 reader->binary->path, body_name);
+        scopes[i] = (struct scope){
+            .name = keep_canonical(reader->binary, name),
+            .first_line = number_in(dwarf_attr_integrate(&draft->die, DW_AT_decl_line, &attribute)),
+            .number = (uint32_t)i,
+            .die = draft->die.addr,
+        };
+        if (draft->caller != NO_SCOPE)
+            scopes[i].call = line_in(reader, &scopes[draft->caller], call_site_of(&draft->die));
+    }
+    return scopes;
+}
+
+static struct source_line *find_lines(const struct source_reader *reader,
+                                      const struct scope *scopes, const struct line_table *table)
+{
+    struct instruction_list list = reader->instructions;
+    struct source_line *lines = arena_alloc(&reader->binary->arena, list.count * sizeof *lines);
+    const struct line_row *row = NULL;
+
+    for (size_t i = 0; i < list.count; i++) {
+        if (reader->innermost[i] == NO_SCOPE)
+            continue;
+        row = line_table_find(table, list.items[i].address, row);
+        lines[i] =
+            line_in(reader, &scopes[reader->innermost[i]], row ? *row : (struct line_row){0});
+    }
+    return lines;
+}
+
+static enum discriminator_scheme scheme_of(const struct unit *unit)
+{
+    if (unit->by_gcc)
+        return DISCRIMINATORS_GCC;
+    return binary_is_flow_sensitive(unit->binary) ? DISCRIMINATORS_FLOW_SENSITIVE
+                                                  : DISCRIMINATORS_LLVM;
+}
+
+static struct function_source *read_source(struct function *function, struct subprogram *subprogram)
+{
+    struct function_source *source = arena_alloc(&function->binary->arena, sizeof *source);
+    struct source_reader reader = {.binary = function->binary,
+                                   .instructions = function_instructions(function),
+                                   .scheme = scheme_of(subprogram->unit)};
+
+    reader.innermost = xcalloc(reader.instructions.count, sizeof *reader.innermost);
+    for (size_t i = 0; i < reader.instructions.count; i++)
+        reader.innermost[i] = NO_SCOPE;
+    add_inlinees(&reader, &subprogram->die, add_scope(&reader, &subprogram->die, NO_SCOPE), 0);
+    source->unit = subprogram->unit;
+    source->scopes = finish_scopes(&reader, function_name(function));
+    source->scope_count = reader.drafts.count;
+    source->lines = find_lines(&reader, source->scopes, unit_lines(source->unit));
+    array_deinit(&reader.drafts);
+    free(reader.innermost);
+    return source;
+}
+
+const struct function_source *function_source(struct function *function)
+{
+    struct subprogram subprogram;
+
+    if (!function->source_sought &&
+        binary_subprogram_at(function->binary, function->entry, &subprogram))
+        function->source = read_source(function, &subprogram);
+    function->source_sought = true;
+    return function->source;
+}
+
+const struct source_line *function_line_of(struct function *function,
+                                           const struct instruction *instruction)
+{
+    const struct function_source *source = function_source(function);
+    const struct source_line *line =
+        source ? &source->lines[instruction - function->instructions] : NULL;
+
+    return line && line->scope ? line : NULL;
+}
+
+const char *function_name(struct function *function)
+{
+    if (!function->name) {
+        struct subprogram subprogram;
+        const char *name = binary_subprogram_at(function->binary, function->entry, &subprogram)
+                               ? die_name(&subprogram.die)
+                               : NULL;
+
+        function->name = keep_canonical(function->binary, name ? name : function->symbol);
+    }
+    return function->name;
+}
+
+/* libdw leaves a path relative when the directory table's entry is. */
+static const char *file_name_in(struct binary *binary, Dwarf_Die *unit_die, uint32_t file)
+{
+    Dwarf_Files *files;
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_getsrcfiles(unit_die, &files, NULL) == 0
+                           ? dwarf_filesrc(files, file, NULL, NULL)
+                           : NULL;
+    const char *directory =
+        dwarf_formstring(dwarf_attr_integrate(unit_die, DW_AT_comp_dir, &attribute));
+
+    if (!name || name[0] == '/' || !directory || directory[0] != '/')
+        return name;
+
+    char *path = xasprintf("%s/%s", directory, name);
+
+    name = arena_copy(&binary->arena, path, strlen(path));
+    free(path);
+    return name;
+}
+
+const char *function_file_name(struct function *function, uint32_t file)
+{
+    const struct function_source *source = function_source(function);
+
+    return source ? file_name_in(function->binary, &source->unit->die, file) : NULL;
+}
+
+const char *scope_file_name(struct function *function, const struct scope *scope)
+{
+    Dwarf_Die die, unit_die;
+    Dwarf_Attribute attribute;
+
+    /* The file is numbered in the unit of the attribute, which LTO makes another one. */
+    if (!dwarf_die_addr_die(binary_dwarf(function->binary), scope->die, &die) ||
+        !dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute) ||
+        !dwarf_cu_die(attribute.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    return file_name_in(function->binary, &unit_die, number_in(&attribute));
+}

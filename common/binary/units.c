@@ -1,0 +1,232 @@
+#include "common/binary/units.h"
+
+#include <dwarf.h>
+
+struct unit_table {
+    ARRAY(struct unit) units;
+    struct range_map map; /* To positions in units. */
+};
+
+bool die_next_range(struct die_ranges *ranges)
+{
+    do {
+        ranges->position = dwarf_ranges(ranges->die, ranges->position, &ranges->base,
+                                        &ranges->start, &ranges->end);
+        if (ranges->position < 0)
+            binary_fail_dwarf(ranges->binary, "a list of address ranges");
+        if (ranges->position == 0)
+            return false;
+    } while (ranges->start >= ranges->end || is_dropped_address(ranges->start) ||
+             !binary_code_at(ranges->binary, ranges->start).size);
+    return true;
+}
+
+static bool found_entry(struct binary *binary, int status)
+{
+    if (status < 0)
+        binary_fail_dwarf(binary, "a debug entry");
+    return status == 0;
+}
+
+bool die_first_child(struct binary *binary, Dwarf_Die *parent, Dwarf_Die *child)
+{
+    return found_entry(binary, dwarf_child(parent, child));
+}
+
+bool die_next_sibling(struct binary *binary, Dwarf_Die *die)
+{
+    return found_entry(binary, dwarf_siblingof(die, die));
+}
+
+void die_check_depth(struct binary *binary, unsigned depth)
+{
+    if (depth > DIE_MAX_DEPTH)
+        fail("%s: debug entries nest more than %d deep", binary->path, DIE_MAX_DEPTH);
+}
+
+const char *die_name(Dwarf_Die *die)
+{
+    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute attribute;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (dwarf_attr_integrate(die, names[i], &attribute))
+            return dwarf_formstring(&attribute);
+    return NULL;
+}
+
+/* Returns whether the entry has any code. */
+static bool map_ranges(struct binary *binary, Dwarf_Die *die, struct range_map *map, size_t value)
+{
+    struct die_ranges ranges = die_ranges(binary, die);
+    size_t before = map->ranges.count;
+
+    while (die_next_range(&ranges))
+        range_map_add(map, ranges.start, ranges.end, value);
+    return map->ranges.count > before;
+}
+
+/* clang writes no .debug_aranges, so the index comes from the units' own entries. */
+static void index_units(struct binary *binary, Dwarf *dwarf)
+{
+    struct unit_table *table = binary->units;
+    struct unit unit = {.binary = binary};
+    Dwarf_CU *current = NULL;
+    uint8_t type;
+
+    while (found_entry(binary,
+                       dwarf_get_units(dwarf, current, &current, NULL, &type, &unit.die, NULL)))
+        if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+            map_ranges(binary, &unit.die, &table->map, table->units.count))
+            array_push(&table->units, unit);
+    range_map_seal(&table->map);
+}
+
+static struct unit_table *unit_table_of(struct binary *binary)
+{
+    if (!binary->units) {
+        Dwarf *dwarf = binary_dwarf(binary);
+
+        binary->units = xcalloc(1, sizeof *binary->units);
+        if (dwarf)
+            index_units(binary, dwarf);
+    }
+    return binary->units;
+}
+
+void unit_table_free(struct unit_table *table)
+{
+    if (!table)
+        return;
+    ARRAY_EACH(unit, &table->units) {
+        array_deinit(&unit->subprograms);
+        range_map_deinit(&unit->map);
+        line_table_deinit(&unit->lines);
+    }
+    array_deinit(&table->units);
+    range_map_deinit(&table->map);
+    free(table);
+}
+
+size_t binary_unit_count(struct binary *binary)
+{
+    return unit_table_of(binary)->units.count;
+}
+
+struct unit *binary_unit(struct binary *binary, size_t position)
+{
+    return &unit_table_of(binary)->units.items[position];
+}
+
+static void open_unit(struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die split;
+    uint8_t type;
+
+    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+        binary_fail_dwarf(unit->binary, "a unit's header");
+    if (type == DW_UT_skeleton && !split.addr)
+        fail("%s: its debug information is split, and a .dwo file is missing; put the build's "
+             ".dwo files back, or build without -gsplit-dwarf",
+             unit->binary->path);
+    unit->full_die = type == DW_UT_skeleton ? split : unit->die;
+
+    const char *producer =
+        dwarf_formstring(dwarf_attr(&unit->full_die, DW_AT_producer, &attribute));
+
+    unit->by_gcc = producer && strncmp(producer, "GNU ", 4) == 0;
+}
+
+static bool may_hold_subprograms(const struct unit *unit, int tag)
+{
+    switch (tag) {
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+        return true;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_subprogram:
+    case DW_TAG_lexical_block:
+    case DW_TAG_inlined_subroutine:
+        return unit->searched == SEARCHED_ALL;
+    default:
+        return false;
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DIE_MAX_DEPTH. */
+static void find_subprograms(struct unit *unit, Dwarf_Die *parent, unsigned depth)
+{
+    struct binary *binary = unit->binary;
+    Dwarf_Die die;
+
+    die_check_depth(binary, depth);
+    for (bool more = die_first_child(binary, parent, &die); more;
+         more = die_next_sibling(binary, &die)) {
+        int tag = dwarf_tag(&die);
+
+        if (tag == DW_TAG_subprogram &&
+            (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)) &&
+            map_ranges(binary, &die, &unit->map, unit->subprograms.count))
+            array_push(&unit->subprograms, die);
+        if (may_hold_subprograms(unit, tag))
+            find_subprograms(unit, &die, depth + 1);
+    }
+}
+
+/* Most functions are defined at the top or in a namespace, while most entries describe types. So
+ * the insides of types and functions are searched only after a miss. */
+static void search_unit(struct unit *unit, unsigned extent)
+{
+    if (unit->searched >= extent)
+        return;
+    if (unit->searched == SEARCHED_NOTHING)
+        open_unit(unit);
+    unit->searched = extent;
+    unit->subprograms.count = unit->map.ranges.count = 0;
+    find_subprograms(unit, &unit->full_die, 0);
+    range_map_seal(&unit->map);
+}
+
+void unit_find_all_subprograms(struct unit *unit)
+{
+    search_unit(unit, SEARCHED_ALL);
+}
+
+bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subprogram *found)
+{
+    const struct mapped_range *range = range_map_find(&unit_table_of(binary)->map, address);
+
+    if (!range)
+        return false;
+
+    struct unit *unit = binary_unit(binary, range->value);
+
+    for (unsigned extent = SEARCHED_NAMESPACES; extent <= SEARCHED_ALL; extent++) {
+        search_unit(unit, extent);
+        range = range_map_find(&unit->map, address);
+        if (range) {
+            *found = (struct subprogram){unit, unit->subprograms.items[range->value]};
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct line_table *unit_lines(struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+
+    if (!unit->lines.sequence_starts.count &&
+        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0) {
+        char *name = xasprintf("%s: .debug_line", binary_debug_file(unit->binary)->path);
+
+        line_table_read(&unit->lines, name, binary_debug_lines(unit->binary), offset);
+        free(name);
+    }
+    return &unit->lines;
+}

@@ -1,0 +1,66 @@
+/* DWARF compilation units. Private to this folder. The first use reads each unit's address ranges;
+ * the rest of a unit is read when an address falls into it. */
+#ifndef COMMON_BINARY_UNITS_H
+#define COMMON_BINARY_UNITS_H
+
+#include "common/binary/debug_file.h"
+#include "common/binary/line_table.h"
+
+/* Entries nest deepest through inlining, and then by a few hundred levels. */
+enum { DIE_MAX_DEPTH = 4096 };
+
+struct unit {
+    struct binary *binary;
+    Dwarf_Die die;      /* In split DWARF, the skeleton. */
+    Dwarf_Die full_die; /* The one with children; set by the first search. */
+    enum { SEARCHED_NOTHING, SEARCHED_NAMESPACES, SEARCHED_ALL } searched;
+    bool by_gcc;
+    ARRAY(Dwarf_Die) subprograms; /* Those with code. */
+    struct range_map map;         /* To positions in subprograms. */
+    struct line_table lines;
+};
+
+struct subprogram {
+    struct unit *unit;
+    Dwarf_Die die;
+};
+
+/* Counts the units that have code. */
+size_t binary_unit_count(struct binary *binary);
+struct unit *binary_unit(struct binary *binary, size_t position);
+
+/* False if no function's debug information covers the address. */
+bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subprogram *found);
+
+/* Completes unit->subprograms. */
+void unit_find_all_subprograms(struct unit *unit);
+const struct line_table *unit_lines(struct unit *unit);
+
+void unit_table_free(struct unit_table *table);
+
+/* The address ranges of an entry, without empty ones and those that the linker dropped. */
+struct die_ranges {
+    struct binary *binary;
+    Dwarf_Die *die;
+    ptrdiff_t position;
+    Dwarf_Addr base, start, end;
+};
+
+static inline struct die_ranges die_ranges(struct binary *binary, Dwarf_Die *die)
+{
+    return (struct die_ranges){.binary = binary, .die = die};
+}
+
+bool die_next_range(struct die_ranges *ranges);
+
+/* These return false at the end of the children. */
+bool die_first_child(struct binary *binary, Dwarf_Die *parent, Dwarf_Die *child);
+bool die_next_sibling(struct binary *binary, Dwarf_Die *die);
+
+/* Fails beyond DIE_MAX_DEPTH. */
+void die_check_depth(struct binary *binary, unsigned depth);
+
+/* The linkage name, else the plain name, else NULL; from the entry or what it is an instance of. */
+const char *die_name(Dwarf_Die *die);
+
+#endif
