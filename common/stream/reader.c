@@ -1,5 +1,8 @@
 #include "common/stream/reader.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 struct definition {
     uint64_t key;                  /* The id. */
     const struct context *context; /* NULL until all its ancestors are defined. */
@@ -30,10 +33,46 @@ void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs
     reader->inputs = inputs;
 }
 
+static const char *path_of(const struct reader *reader, size_t position)
+{
+    return reader->paths ? reader->paths[position] : "-";
+}
+
+void reader_allow_rewind(struct reader *reader)
+{
+    reader->copies = xcalloc(reader->input_count, sizeof *reader->copies);
+    for (size_t i = 0; i < reader->input_count; i++) {
+        const char *path = path_of(reader, i);
+        struct stat status;
+
+        if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            continue;
+        input_open(&reader->copies[i], path);
+        input_make_seekable(&reader->copies[i]);
+    }
+}
+
+void reader_rewind(struct reader *reader)
+{
+    reader->next_input = reader->next_deferred = reader->deferred.count = 0;
+}
+
+static void reopen_copy(struct input *input, const struct input *copy)
+{
+    *input = (struct input){.name = copy->name, .fd = dup(copy->fd)};
+    if (input->fd < 0)
+        fail_errno("%s", copy->name);
+    input_seek(input, 0);
+}
+
 void reader_close(struct reader *reader)
 {
     if (reader->reading)
         input_close(&reader->framing.input);
+    for (size_t i = 0; reader->copies && i < reader->input_count; i++)
+        if (reader->copies[i].name)
+            input_close(&reader->copies[i]);
+    free(reader->copies);
     parser_deinit(&reader->parser);
     table_deinit(&reader->definitions);
     array_deinit(&reader->chain);
@@ -141,8 +180,10 @@ static void open_next_input(struct reader *reader)
     reader->framing = (struct framing){.fragment = reader->fragment};
     if (reader->inputs)
         reader->framing.input = reader->inputs[reader->source];
+    else if (reader->copies && reader->copies[reader->source].name)
+        reopen_copy(&reader->framing.input, &reader->copies[reader->source]);
     else
-        input_open(&reader->framing.input, reader->paths ? reader->paths[reader->source] : NULL);
+        input_open(&reader->framing.input, path_of(reader, reader->source));
     reader->parser.file = reader->framing.input.name;
     reader->reading = true;
 }

@@ -27,6 +27,7 @@ struct reader {
     char *const *paths; /* Borrowed. */
     size_t input_count, next_input;
     struct input *inputs; /* Borrowed; used in place of paths if not NULL. */
+    struct input *copies; /* Owned; of the inputs that could not be opened a second time. */
     bool fragment, reading;
     struct framing framing;
     struct parser parser;
@@ -43,6 +44,11 @@ void reader_open(struct reader *reader, struct keys *keys, char *const *paths, s
 /* Takes over inputs that are already open, and closes each at its end. */
 void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs, size_t count,
                   bool fragment);
+
+/* To read paths twice: allow it before the first record, and rewind after the last. Pipes are
+ * copied to temporary files. */
+void reader_allow_rewind(struct reader *reader);
+void reader_rewind(struct reader *reader);
 
 /* NULL at the end. The record's lists are valid until the next call. */
 const struct record *reader_next(struct reader *reader);

@@ -266,3 +266,11 @@ void spell_record(struct buffer *out, const struct record *record, bool expand)
     }
     buffer_add_char(out, '\n');
 }
+
+void spell_definition(struct buffer *out, const struct context *context)
+{
+    struct record definition = {RECORD_CONTEXT, .value = context->hash, .context = context->parent,
+                                .frame = context->frame};
+
+    spell_record(out, &definition, false);
+}

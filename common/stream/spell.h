@@ -27,7 +27,8 @@ void spell_sample(struct buffer *out, const struct record *record);
 void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field,
                  bool expand);
 
-/* The whole line, with its line end. */
+/* These add a whole line, with its line end. */
+void spell_definition(struct buffer *out, const struct context *context);
 void spell_record(struct buffer *out, const struct record *record, bool expand);
 
 #endif

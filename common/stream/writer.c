@@ -19,12 +19,8 @@ static void define(struct writer *writer, const struct context *context)
         writer->defined.items[context->id] = true;
         array_push(&writer->pending, context);
     }
-    while (writer->pending.count) {
-        context = writer->pending.items[--writer->pending.count];
-        struct record definition = {RECORD_CONTEXT, .value = context->hash,
-                                    .context = context->parent, .frame = context->frame};
-        spell_record(&writer->output.buffer, &definition, false);
-    }
+    while (writer->pending.count)
+        spell_definition(&writer->output.buffer, writer->pending.items[--writer->pending.count]);
 }
 
 void writer_put(struct writer *writer, const struct record *record)

@@ -1,0 +1,14 @@
+bin_PROGRAMS += aggregate
+dist_man_MANS += man/aggregate.1
+aggregate_SOURCES = \
+	filters/aggregate/aggregate.c \
+	filters/aggregate/atoms.c \
+	filters/aggregate/atoms.h \
+	filters/aggregate/merge.h \
+	filters/aggregate/order.c \
+	filters/aggregate/sorted.c \
+	filters/aggregate/sorted.h \
+	filters/aggregate/totals.c \
+	filters/aggregate/totals.h \
+	filters/aggregate/weights.c \
+	filters/aggregate/weights.h

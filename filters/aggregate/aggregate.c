@@ -1,0 +1,69 @@
+/* aggregate: any streams as one, with equal keys merged, in a fixed order. */
+#include "filters/aggregate/sorted.h"
+#include "filters/aggregate/totals.h"
+#include "filters/aggregate/weights.h"
+
+struct settings {
+    cli_strings weights;
+    bool normalize, expand, sorted;
+};
+
+static void merge_in_memory(const struct cli *cli, const struct settings *settings,
+                            struct weight *weights, struct writer *writer)
+{
+    struct keys keys = {0};
+    struct reader reader;
+    struct totals totals;
+
+    reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    if (settings->normalize) {
+        reader_allow_rewind(&reader);
+        weights_normalize(weights, &reader);
+        reader_rewind(&reader);
+    }
+    totals_init(&totals, &keys, settings->expand);
+    for (const struct record *record; (record = reader_next(&reader));)
+        totals_add(&totals, record, weights[reader.source]);
+    reader_close(&reader);
+    totals_write(&totals, writer);
+    totals_deinit(&totals);
+    keys_deinit(&keys);
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    const struct cli_option options[] = {
+        {'w', "weight", CLI_STRINGS(&settings.weights, "WEIGHT"),
+         "multiply an input's counts; give one for each input, in order"},
+        {0, "normalize", CLI_FLAG(&settings.normalize), "scale the inputs to equal totals first"},
+        {0, "expand", CLI_FLAG(&settings.expand), "spell out every context, for grep and awk"},
+        {0, "sorted", CLI_FLAG(&settings.sorted),
+         "reduce the output of LC_ALL=C sort, in constant memory"},
+        {0},
+    };
+    struct cli cli = {
+        .name = "aggregate",
+        .synopsis = "[-w WEIGHT]... [--normalize] [--expand] [--fragment] [-o FILE] [FILE...]\n"
+                    "--sorted [-w WEIGHT] [--fragment] [-o FILE] [FILE]",
+        .summary = "Merge streams: sum the records with equal keys, and write them in order.",
+        .options = options,
+        .features = CLI_FILTER};
+    struct writer writer;
+
+    cli_parse(&cli, argc, argv);
+    if (settings.sorted && (settings.normalize || settings.expand))
+        fail_usage("--sorted cannot be combined with --normalize or --expand");
+    if (settings.sorted && cli.operand_count > 1)
+        fail_usage("--sorted reads one input; join several with LC_ALL=C sort -m");
+    struct weight *weights = weights_parse(&settings.weights, MAX(cli.operand_count, 1));
+    writer_open(&writer, cli.output);
+    if (settings.sorted)
+        reduce_sorted(cli.operands[0], cli.fragment, weights[0], &writer);
+    else
+        merge_in_memory(&cli, &settings, weights, &writer);
+    writer_close(&writer);
+    free(weights);
+    array_deinit(&settings.weights);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,41 @@
+/* The merge rules of schemas/records.def, applied to values. */
+#ifndef AGGREGATE_MERGE_H
+#define AGGREGATE_MERGE_H
+
+#include "common/base/count.h"
+#include "common/stream/record.h"
+
+struct weight {
+    uint64_t numerator, denominator;
+};
+
+/* Adds a record's number to a value that starts at 0. Only sums are weighted. */
+static inline void merge_number(uint64_t *value, uint64_t number, enum merge_rule rule,
+                                struct weight weight)
+{
+    if (rule == MERGE_OR)
+        *value |= number;
+    else if (rule == MERGE_MAX)
+        *value = MAX(*value, number);
+    else if (weight.numerator == weight.denominator)
+        *value = count_add(*value, number);
+    else
+        *value = count_add(*value, count_scale(number, weight.numerator, weight.denominator));
+}
+
+static inline void merge_vector(uint64_t *values, struct vector vector, enum merge_rule rule,
+                                struct weight weight)
+{
+    for (size_t i = 0; i < vector.count; i++)
+        merge_number(&values[i], vector.items[i], rule, weight);
+}
+
+/* NULL if all of the record's fields are its key. */
+static inline const struct field_schema *value_field(const struct record_schema *schema)
+{
+    bool has_value = schema->merge != MERGE_SET && schema->merge != MERGE_AGREE;
+
+    return has_value ? &schema->fields[schema->field_count - 1] : NULL;
+}
+
+#endif
