@@ -11,3 +11,6 @@ dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
 
 .PHONY: bench
+
+check_PROGRAMS += list-blocks
+list_blocks_SOURCES = tests/tools/list-blocks.c

@@ -3,6 +3,12 @@ libcommon_a_SOURCES += \
 	common/binary/binary.h \
 	common/binary/binary_set.c \
 	common/binary/binary_set.h \
+	common/binary/cfg.c \
+	common/binary/cfg.h \
+	common/binary/cfg_returns.c \
+	common/binary/cfg_returns.h \
+	common/binary/cfg_tables.c \
+	common/binary/cfg_tables.h \
 	common/binary/debug_file.c \
 	common/binary/debug_file.h \
 	common/binary/decode.h \
@@ -18,6 +24,9 @@ libcommon_a_SOURCES += \
 	common/binary/instructions.h \
 	common/binary/line_table.c \
 	common/binary/line_table.h \
+	common/binary/operations.h \
+	common/binary/operations_aarch64.c \
+	common/binary/operations_x86_64.c \
 	common/binary/probe_reader.c \
 	common/binary/probe_reader.h \
 	common/binary/probe_table.c \

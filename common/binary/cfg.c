@@ -1,0 +1,209 @@
+#include "common/binary/cfg.h"
+
+#include "common/binary/cfg_returns.h"
+#include "common/binary/cfg_tables.h"
+
+/* What is known of each instruction while the graph is built. */
+struct survey {
+    bool *stops;     /* It is a trap, or a call that never returns. */
+    bool *continues; /* Control can go on to the next one of the list. */
+    bool *targeted;  /* By a branch or a table, or as the entry. */
+    struct jump_tables jumps;
+};
+
+struct block_list {
+    uint32_t *items;
+    uint32_t count;
+};
+
+static uint32_t position_of(const struct cfg *cfg, uint64_t address)
+{
+    const struct instruction *found = function_instruction_at(cfg->function, address);
+
+    return found ? (uint32_t)(found - cfg->instructions.items) : NO_TARGET;
+}
+
+static bool is_direct_jump(const struct instruction *instruction)
+{
+    return instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP;
+}
+
+static bool has_neighbour(const struct cfg *cfg, size_t position)
+{
+    const struct instruction *instruction = &cfg->instructions.items[position];
+
+    return position + 1 < cfg->instructions.count &&
+           instruction[1].address == instruction->address + instruction->size;
+}
+
+static void mark_target(struct survey *survey, uint32_t position)
+{
+    if (position != NO_TARGET)
+        survey->targeted[position] = true;
+}
+
+static void survey_init(struct survey *survey, const struct cfg *cfg, struct cfg_builder *builder)
+{
+    size_t count = cfg->instructions.count;
+
+    survey->stops = xcalloc(count, sizeof(bool));
+    survey->continues = xcalloc(count, sizeof(bool));
+    survey->targeted = xcalloc(count, sizeof(bool));
+    mark_target(survey, position_of(cfg, cfg->function->entry));
+    for (size_t i = 0; i < count; i++) {
+        const struct instruction *instruction = &cfg->instructions.items[i];
+        bool calls = instruction_is_call(instruction);
+
+        survey->stops[i] =
+            instruction->kind == INSTRUCTION_TRAP ||
+            (calls && !(has_neighbour(cfg, i) && call_may_return(builder, instruction)));
+        survey->continues[i] = has_neighbour(cfg, i) && !survey->stops[i] &&
+                               (calls || !instruction_ends_range(instruction));
+        if (is_direct_jump(instruction))
+            mark_target(survey, position_of(cfg, instruction->target));
+    }
+    jump_tables_find(&survey->jumps, cfg->function, survey->continues);
+    TABLE_EACH(struct jump_table, table, &survey->jumps.tables)
+        ARRAY_EACH(target, &table->targets)
+            mark_target(survey, *target);
+}
+
+static void survey_deinit(struct survey *survey)
+{
+    free(survey->stops);
+    free(survey->continues);
+    free(survey->targeted);
+    jump_tables_deinit(&survey->jumps);
+}
+
+static void cut_into_blocks(struct cfg *cfg, const struct survey *survey)
+{
+    const struct instruction *items = cfg->instructions.items;
+    bool in_padding = false;
+
+    for (uint32_t i = 0; i < cfg->instructions.count; i++) {
+        bool fallen_into = i && survey->continues[i - 1] && !in_padding;
+        bool unreached = !fallen_into && !survey->targeted[i];
+        bool pads =
+            unreached && (items[i].kind == INSTRUCTION_NOP || items[i].kind == INSTRUCTION_TRAP);
+        bool joins = pads ? in_padding
+                          : fallen_into && !survey->targeted[i] && !is_direct_jump(&items[i - 1]);
+
+        if (!joins)
+            array_push(&cfg->blocks, (struct block){.first = i,
+                                                    .ending = pads ? BLOCK_PADDING : BLOCK_FALLS,
+                                                    .orphan = unreached && !pads});
+        array_last(&cfg->blocks).count++;
+        cfg->block_of[i] = (uint32_t)cfg->blocks.count - 1;
+        in_padding = pads;
+    }
+}
+
+static struct block_list list_orphans(struct cfg *cfg)
+{
+    struct block_list list = {arena_alloc(&cfg->arena, cfg->blocks.count * sizeof(uint32_t)), 0};
+
+    for (uint32_t i = 0; i < cfg->blocks.count; i++)
+        if (cfg->blocks.items[i].orphan)
+            list.items[list.count++] = i;
+    return list;
+}
+
+/* One list for each table. The caller frees the array. */
+static struct block_list *list_cases(struct cfg *cfg, const struct table *tables)
+{
+    struct block_list *lists = xcalloc(tables->count, sizeof *lists), *list = lists;
+    struct block_list **listed_in = xcalloc(cfg->blocks.count, sizeof *listed_in);
+
+    TABLE_EACH(struct jump_table, table, tables) {
+        list->items = arena_alloc(&cfg->arena, table->targets.count * sizeof(uint32_t));
+        ARRAY_EACH(target, &table->targets) {
+            if (*target == NO_TARGET || listed_in[cfg->block_of[*target]] == list)
+                continue;
+            listed_in[cfg->block_of[*target]] = list;
+            list->items[list->count++] = cfg->block_of[*target];
+        }
+        list++;
+    }
+    free(listed_in);
+    return lists;
+}
+
+static void link_directly(struct cfg *cfg, struct block *block, const struct survey *survey)
+{
+    const struct instruction *last = block_last(cfg, block);
+    uint32_t *successors = arena_alloc(&cfg->arena, 2 * sizeof *successors);
+    uint32_t next = block->first + block->count;
+
+    block->successors = successors;
+    if (survey->continues[next - 1])
+        successors[block->successor_count++] = cfg->block_of[next];
+    else if (last->kind != INSTRUCTION_JUMP)
+        block->leaves = true;
+    if (!is_direct_jump(last))
+        return;
+
+    uint32_t target = position_of(cfg, last->target);
+
+    block->ending = last->kind == INSTRUCTION_JUMP ? BLOCK_JUMPS : BLOCK_BRANCHES;
+    if (target != NO_TARGET)
+        successors[block->successor_count++] = cfg->block_of[target];
+    else
+        block->leaves = true;
+}
+
+static void link_blocks(struct cfg *cfg, const struct survey *survey)
+{
+    struct block_list orphans = list_orphans(cfg), *cases = list_cases(cfg, &survey->jumps.tables);
+
+    ARRAY_EACH(block, &cfg->blocks) {
+        uint32_t last = block->first + block->count - 1, table = survey->jumps.used_by[last];
+        enum instruction_kind kind = cfg->instructions.items[last].kind;
+
+        if (block->ending == BLOCK_PADDING)
+            continue;
+        if (survey->stops[last] || kind == INSTRUCTION_RETURN) {
+            block->ending = survey->stops[last] ? BLOCK_STOPS : BLOCK_RETURNS;
+            block->leaves = true;
+        } else if (kind == INSTRUCTION_INDIRECT_JUMP) {
+            struct block_list list = table ? cases[table - 1] : orphans;
+
+            block->ending = table ? BLOCK_SWITCHES : BLOCK_GUESSES;
+            block->leaves = !table;
+            block->successors = list.items;
+            block->successor_count = list.count;
+        } else {
+            link_directly(cfg, block, survey);
+        }
+    }
+    free(cases);
+}
+
+void cfg_build(struct cfg *cfg, struct cfg_builder *builder, struct function *function)
+{
+    struct survey survey;
+
+    *cfg = (struct cfg){.function = function, .instructions = function_instructions(function)};
+    cfg->block_of = arena_alloc(&cfg->arena, cfg->instructions.count * sizeof *cfg->block_of);
+    survey_init(&survey, cfg, builder);
+    cut_into_blocks(cfg, &survey);
+    link_blocks(cfg, &survey);
+    survey_deinit(&survey);
+
+    uint32_t entry = position_of(cfg, function->entry);
+
+    cfg->entry = entry == NO_TARGET ? 0 : cfg->block_of[entry];
+}
+
+void cfg_deinit(struct cfg *cfg)
+{
+    array_deinit(&cfg->blocks);
+    arena_deinit(&cfg->arena);
+}
+
+const struct block *cfg_block_at(const struct cfg *cfg, uint64_t address)
+{
+    uint32_t position = position_of(cfg, address);
+
+    return position == NO_TARGET ? NULL : &cfg->blocks.items[cfg->block_of[position]];
+}

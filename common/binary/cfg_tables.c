@@ -1,0 +1,244 @@
+/* Walks the function once, keeping track of what its registers hold. A table's address is the same
+ * on every path to its jump, so the first path that arrives will do, however far back the compiler
+ * has hoisted the load of that address. */
+#include "common/binary/cfg_tables.h"
+
+#include "common/binary/operations.h"
+
+#include <endian.h>
+
+enum { MAX_ENTRIES = 1 << 16 };
+
+struct value {
+    enum { UNKNOWN, ADDRESS, INDEXED, ENTRY } kind;
+    uint8_t size, shift; /* An ENTRY is address + (an item of `table` << shift). */
+    bool is_signed;
+    uint64_t address; /* An INDEXED value is this plus something unknown. */
+    uint64_t table;
+};
+
+struct path {
+    uint32_t position;
+    uint64_t compared; /* The constant of the last comparison. */
+    uint64_t limit;    /* The number of cases that the last branch or mask allows, or 0. */
+    struct value registers[REGISTER_COUNT];
+};
+
+struct walk {
+    struct function *function;
+    struct instruction_list instructions;
+    const bool *continues;
+    bool *seen;
+    ARRAY(struct path) pending;
+    struct jump_tables *found;
+};
+
+/* Only code for a fixed place holds addresses as plain numbers. */
+static bool is_absolute_address(const struct binary *binary, uint64_t number)
+{
+    return binary->file.header->e_type == ET_EXEC && binary_data_at(binary, number).size;
+}
+
+static struct value sum_of(const struct binary *binary, const struct path *path,
+                           const struct operation *operation)
+{
+    struct value base = path->registers[operation->base], index = path->registers[operation->index];
+    bool alone = operation->base == REGISTER_NONE || operation->index == REGISTER_NONE;
+
+    if (operation->is_address || is_absolute_address(binary, operation->constant)) {
+        bool exact = operation->base == REGISTER_NONE && operation->index == REGISTER_NONE;
+
+        return (struct value){exact ? ADDRESS : INDEXED, .address = operation->constant};
+    }
+    if (!operation->shift && index.kind != UNKNOWN && (alone || index.kind == ADDRESS) &&
+        base.kind != ADDRESS) {
+        struct value swapped = base;
+
+        base = index;
+        index = swapped;
+    }
+    if (base.kind == ADDRESS && index.kind == ENTRY && operation->kind == OPERATION_SUM) {
+        index.shift = operation->shift;
+        index.is_signed |= operation->is_signed;
+        index.address = base.address + operation->constant;
+        return index;
+    }
+    base.address += operation->constant;
+    if (!alone)
+        base.kind = base.kind == ADDRESS ? INDEXED : UNKNOWN;
+    return base;
+}
+
+static struct value result_of(const struct binary *binary, const struct path *path,
+                              const struct operation *operation)
+{
+    struct value sum = sum_of(binary, path, operation);
+
+    if (operation->kind == OPERATION_SUM)
+        return sum;
+    if (sum.kind != INDEXED || !operation->size || operation->size > sizeof(uint64_t))
+        return (struct value){UNKNOWN};
+    return (struct value){ENTRY, .size = operation->size, .table = sum.address,
+                          .is_signed = operation->is_signed || operation->size == 4};
+}
+
+static uint64_t target_of(const struct value *entry, const char *bytes)
+{
+    uint64_t item = 0, sign = (uint64_t)entry->is_signed << (8 * entry->size - 1);
+
+    memcpy(&item, bytes, entry->size);
+    return entry->address + (((le64toh(item) ^ sign) - sign) << entry->shift);
+}
+
+/* A case that cannot happen is given the address after the code. */
+static bool is_end_of(const struct function *function, uint64_t address)
+{
+    for (size_t i = 0; i < function->range_count; i++)
+        if (function->ranges[i].end == address)
+            return true;
+    return false;
+}
+
+/* A table ends at the first item that is no instruction of the function. Nearly any byte or
+ * halfword would pass that test, so those tables also end where the code's range check says. */
+static void read_targets(struct walk *walk, struct jump_table *table, const struct value *entry,
+                         uint64_t limit)
+{
+    struct text data = binary_data_at(walk->function->binary, entry->table);
+    size_t count = MIN(data.size / entry->size, entry->size < 4 && limit ? limit : MAX_ENTRIES);
+
+    table->entry_size = entry->size;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t target = target_of(entry, data.data + i * entry->size);
+        const struct instruction *found = function_instruction_at(walk->function, target);
+
+        if (i && table_find(&walk->found->tables, &(uint64_t){entry->table + i * entry->size}))
+            break;
+        if (found && target != walk->function->entry)
+            array_push(&table->targets, (uint32_t)(found - walk->instructions.items));
+        else if (is_end_of(walk->function, target))
+            array_push(&table->targets, NO_TARGET);
+        else
+            break;
+    }
+}
+
+static void branch_off(struct walk *walk, const struct path *path, uint32_t position,
+                       uint64_t limit)
+{
+    if (position == NO_TARGET || walk->seen[position])
+        return;
+    walk->seen[position] = true;
+    array_push(&walk->pending, *path);
+    array_last(&walk->pending).position = position;
+    array_last(&walk->pending).limit = limit;
+}
+
+static void follow_table(struct walk *walk, const struct path *path)
+{
+    const struct value *entry = &path->registers[REGISTER_PC];
+    struct table *tables = &walk->found->tables;
+    struct jump_table *table = table_insert(tables, &entry->table);
+
+    if (!table->entry_size) {
+        read_targets(walk, table, entry, path->limit);
+        ARRAY_EACH(target, &table->targets)
+            branch_off(walk, path, *target, 0);
+    }
+    if (table->targets.count)
+        walk->found->used_by[path->position] =
+            (uint32_t)(table - (struct jump_table *)tables->entries) + 1;
+}
+
+static void update_registers(const struct binary *binary, struct path *path,
+                             const struct operation *operation)
+{
+    bool assigns = operation->kind == OPERATION_SUM || operation->kind == OPERATION_LOAD;
+    struct value result = assigns ? result_of(binary, path, operation) : (struct value){UNKNOWN};
+
+    path->registers[REGISTER_PC].kind = UNKNOWN;
+    for (uint32_t left = operation->written; left; left &= left - 1)
+        path->registers[__builtin_ctz(left)].kind = UNKNOWN;
+    if (assigns)
+        path->registers[operation->result] = result;
+}
+
+static void step(struct walk *walk, struct path *path)
+{
+    const struct instruction *instruction = &walk->instructions.items[path->position];
+    struct operation operation = operation_of(walk->function->binary, instruction);
+    uint64_t checked = path->compared < MAX_ENTRIES ? path->compared + 1 : 0;
+
+    update_registers(walk->function->binary, path, &operation);
+    if (operation.kind == OPERATION_COMPARE)
+        path->compared = operation.constant;
+    if (operation.kind == OPERATION_MASK && !path->limit && operation.constant < MAX_ENTRIES)
+        path->limit = operation.constant + 1;
+    if (instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP) {
+        const struct instruction *target =
+            function_instruction_at(walk->function, instruction->target);
+
+        if (target)
+            branch_off(walk, path, (uint32_t)(target - walk->instructions.items),
+                       operation.kind == OPERATION_JUMP_IF_WITHIN ? checked : 0);
+        path->limit = operation.kind == OPERATION_JUMP_IF_ABOVE ? checked : 0;
+    }
+    if (instruction->kind == INSTRUCTION_INDIRECT_JUMP &&
+        path->registers[REGISTER_PC].kind == ENTRY)
+        follow_table(walk, path);
+}
+
+static void walk_from(struct walk *walk, uint32_t position)
+{
+    branch_off(walk, &(struct path){0}, position, 0);
+    while (walk->pending.count) {
+        struct path path = walk->pending.items[--walk->pending.count];
+
+        for (;; walk->seen[++path.position] = true) {
+            step(walk, &path);
+            if (!walk->continues[path.position] || walk->seen[path.position + 1])
+                break;
+        }
+    }
+}
+
+/* A table that was read before its neighbour was known may have run on into it. */
+static void trim(struct jump_table *table, const struct table *tables)
+{
+    for (size_t i = 1; i < table->targets.count; i++)
+        if (table_find(tables, &(uint64_t){table->key + i * table->entry_size}))
+            table->targets.count = i;
+}
+
+void jump_tables_find(struct jump_tables *found, struct function *function, const bool *continues)
+{
+    struct instruction_list list = function_instructions(function);
+    const struct instruction *entry = function_instruction_at(function, function->entry);
+    struct walk walk = {function, list, continues, .found = found};
+    bool needed = false;
+
+    *found = (struct jump_tables){TABLE_OF(struct jump_table),
+                                  xcalloc(list.count, sizeof *found->used_by)};
+    for (size_t i = 0; i < list.count; i++)
+        needed |= list.items[i].kind == INSTRUCTION_INDIRECT_JUMP;
+    if (!needed)
+        return;
+    walk.seen = xcalloc(list.count, sizeof *walk.seen);
+    if (entry)
+        walk_from(&walk, (uint32_t)(entry - list.items));
+    for (uint32_t i = 0; i < list.count; i++)
+        if (!walk.seen[i])
+            walk_from(&walk, i);
+    TABLE_EACH(struct jump_table, table, &found->tables)
+        trim(table, &found->tables);
+    array_deinit(&walk.pending);
+    free(walk.seen);
+}
+
+void jump_tables_deinit(struct jump_tables *found)
+{
+    TABLE_EACH(struct jump_table, table, &found->tables)
+        array_deinit(&table->targets);
+    table_deinit(&found->tables);
+    free(found->used_by);
+}
