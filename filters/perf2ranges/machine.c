@@ -1,0 +1,158 @@
+#include "filters/perf2ranges/machine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void machine_init(struct machine *machine)
+{
+    *machine = (struct machine){.tasks = TABLE_OF(struct task)};
+    binaries_init(&machine->binaries);
+}
+
+void machine_deinit(struct machine *machine)
+{
+    TABLE_EACH(struct task, task, &machine->tasks)
+        space_release(task->space);
+    table_deinit(&machine->tasks);
+    space_release(machine->kernel);
+    binaries_deinit(&machine->binaries);
+}
+
+const struct task *machine_task(const struct machine *machine, uint32_t tid)
+{
+    return table_find(&machine->tasks, &tid);
+}
+
+static struct task *process_of(struct machine *machine, struct task_id id)
+{
+    struct task *process = table_insert(&machine->tasks, &id.pid);
+
+    process->pid = id.pid;
+    return process;
+}
+
+static struct task *living_thread(struct machine *machine, struct task_id id)
+{
+    const struct task *known = machine_task(machine, id.tid);
+
+    if (!known || !known->alive)
+        process_of(machine, id)->threads++;
+    struct task *thread = table_insert(&machine->tasks, &id.tid);
+    thread->pid = id.pid;
+    thread->alive = true;
+    return thread;
+}
+
+static void replace_space(struct task *process, struct space *space)
+{
+    space_release(process->space);
+    process->space = space;
+}
+
+bool is_anonymous(struct text path)
+{
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage",
+                                           "[stack", "[heap]",    "/SYSV"};
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_take_prefix(&path, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A kernel's mapping is named after a symbol, and its "offset" is where that symbol was loaded. */
+static void place_kernel(struct machine *machine, const struct mmap_event *event,
+                         struct text symbol, struct mapping *mapping)
+{
+    if (!event->offset) { /* kptr_restrict hides it, and the start and size too. */
+        mapping->binary = binaries_add_kernel(&machine->binaries, text_of(""), &event->id);
+        if (!mapping->start) {
+            mapping->start = UINT64_MAX / 2 + 1;
+            mapping->size = UINT64_MAX / 2;
+        }
+        mapping->offset = mapping->start;
+        return;
+    }
+    mapping->binary = binaries_add_kernel(&machine->binaries, symbol, &event->id);
+    if (mapping_covers(mapping, event->offset)) { /* Before 3.14 it starts far too early. */
+        mapping->size -= event->offset - mapping->start;
+        mapping->start = event->offset;
+    }
+    mapping->offset = mapping->start - event->offset;
+}
+
+static void place(struct machine *machine, const struct mmap_event *event, struct mapping *mapping)
+{
+    struct text path = event->path;
+    char map_file[sizeof "/tmp/perf-4294967295.map"];
+
+    if (event->in_kernel && text_take_prefix(&path, KERNEL_PATH)) {
+        place_kernel(machine, event, path, mapping);
+        return;
+    }
+    if (is_anonymous(path)) { /* Under the name that perf shows. */
+        snprintf(map_file, sizeof map_file, "/tmp/perf-%" PRIu32 ".map", event->task.pid);
+        path = text_of(map_file);
+        mapping->offset = mapping->start;
+    } else if (event->in_kernel || text_is(path, "[vdso]")) {
+        mapping->offset = 0;
+    }
+    mapping->binary =
+        path.size ? binaries_add(&machine->binaries, path, &event->id) : BINARY_UNKNOWN;
+}
+
+struct mapping machine_map(struct machine *machine, const struct mmap_event *event)
+{
+    struct mapping mapping = {.start = event->start,
+                              .size = MIN(event->size, UINT64_MAX - event->start),
+                              .offset = event->offset,
+                              .pid = event->task.pid};
+
+    place(machine, event, &mapping);
+    if (event->in_kernel) {
+        space_map(&machine->kernel, mapping);
+    } else {
+        living_thread(machine, event->task);
+        space_map(&process_of(machine, event->task)->space, mapping);
+    }
+    return mapping;
+}
+
+void machine_fork(struct machine *machine, struct task_id child, struct task_id parent,
+                  bool inherit_mappings)
+{
+    struct task forker = *(machine_task(machine, parent.tid) ?: &(struct task){0});
+
+    if (child.pid != parent.pid && child.pid == child.tid) {
+        const struct task *source = inherit_mappings ? machine_task(machine, parent.pid) : NULL;
+        struct space *space = source ? space_share(source->space) : NULL;
+        struct task *process = process_of(machine, child);
+
+        /* The pid may have belonged to a process whose exit was not recorded. */
+        replace_space(process, space);
+        process->threads = 0;
+        process->alive = false;
+    }
+    memcpy(living_thread(machine, child)->command, forker.command, COMMAND_SIZE);
+}
+
+void machine_rename(struct machine *machine, struct task_id id, struct text command, bool exec)
+{
+    struct task *thread = living_thread(machine, id);
+
+    snprintf(thread->command, COMMAND_SIZE, "%.*s", TEXT_SHOWN(command));
+    if (exec)
+        replace_space(process_of(machine, id), NULL);
+}
+
+void machine_exit(struct machine *machine, struct task_id id)
+{
+    struct task *thread = table_find(&machine->tasks, &id.tid);
+
+    if (!thread || !thread->alive)
+        return;
+    thread->alive = false;
+    struct task *process = process_of(machine, id);
+    if (process->threads && --process->threads == 0)
+        replace_space(process, NULL);
+}

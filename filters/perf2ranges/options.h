@@ -1,0 +1,28 @@
+/* What the command line asks for. */
+#ifndef PERF2RANGES_OPTIONS_H
+#define PERF2RANGES_OPTIONS_H
+
+#include "common/base/cli.h"
+#include "common/base/text.h"
+
+enum mode { MODE_CONVERT, MODE_LIST, MODE_DESCRIBE };
+
+struct options {
+    enum mode mode;
+    bool no_stacks, no_branches, fragment;
+    uint64_t sort_buffer_mib; /* 0 to choose by the number of CPUs. */
+
+    /* Comma-separated lists. Without any, everything is selected. */
+    cli_strings pids, commands, events;
+    ARRAY(uint32_t) pid_numbers;
+};
+
+/* Checks the lists, and fails with a usage error. */
+void options_prepare(struct options *options);
+void options_deinit(struct options *options);
+
+bool options_select_pid(const struct options *options, uint32_t pid);
+bool options_select_command(const struct options *options, struct text command);
+bool options_select_event(const struct options *options, struct text name);
+
+#endif

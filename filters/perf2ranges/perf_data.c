@@ -1,0 +1,315 @@
+/* The layout of a perf.data file, and the order in which its parts are read. */
+#include "filters/perf2ranges/perf_data.h"
+
+#include "filters/perf2ranges/record_source.h"
+
+#include <unistd.h>
+
+enum {
+    MAGIC_SIZE = 8,
+    PIPE_HEADER_SIZE = 16,
+    FILE_HEADER_SIZE = 104,
+    SECTION_ENTRY_SIZE = 16,
+    MAX_DESCRIPTION = 256 * 1024 * 1024, /* What stands before the records, or after them. */
+};
+
+struct section {
+    uint64_t offset, size;
+};
+
+struct file {
+    struct input *input;
+    bool seekable;
+    uint64_t attribute_size;
+    struct section attributes, records;
+    uint64_t features; /* The first 64 bits, which include all that matter here. */
+};
+
+bool input_is_perf_data(struct input *input)
+{
+    struct text head = input_peek(input, MAGIC_SIZE);
+
+    return text_take_prefix(&head, "PERFILE2") || text_take_prefix(&head, "2ELIFREP") ||
+           text_take_prefix(&head, "PERFFILE");
+}
+
+static struct section read_section_entry(struct cursor *cursor, const char *field)
+{
+    uint64_t offset = cursor_u64(cursor, field);
+
+    return (struct section){offset, cursor_u64(cursor, field)};
+}
+
+/* The section's bytes, valid until the next read. In a pipe it must lie ahead, and stays unread. */
+static struct cursor peek_section(struct file *file, struct section section, const char *what)
+{
+    struct input *input = file->input;
+
+    if (!section.size)
+        return cursor_over(input->name, "", 0);
+    if (file->seekable && section.offset <= INT64_MAX / 2)
+        input_seek(input, section.offset);
+    uint64_t gap = section.offset - input->offset;
+    if (gap > MAX_DESCRIPTION || section.size > MAX_DESCRIPTION)
+        fail("%s: offset %ju: %s cannot be there, or be over the limit of %d MiB; the file is "
+             "damaged, so " RECORD_AGAIN,
+             input->name, (uintmax_t)section.offset, what, MAX_DESCRIPTION >> 20);
+    struct text bytes = input_peek(input, gap + section.size);
+    if (bytes.size < gap + section.size)
+        fail("%s: offset %ju: the recording is cut short before the end of %s; " RECORD_AGAIN
+             ", or give --fragment to use what there is",
+             input->name, (uintmax_t)section.offset, what);
+    return cursor_over(input->name, bytes.data + gap, section.size);
+}
+
+static void make_seekable(struct file *file)
+{
+    if (!file->seekable)
+        input_make_seekable(file->input);
+    file->seekable = true;
+}
+
+static void read_attributes(struct perf_data *data, struct file *file)
+{
+    uint64_t size = file->attribute_size, id_bytes = 0;
+    struct buffer copy = {0};
+
+    if (size < PERF_ATTR_SIZE_VER0 + SECTION_ENTRY_SIZE || file->attributes.size < size)
+        fail("%s: the header describes no events; the file is damaged, so " RECORD_AGAIN,
+             data->name);
+    struct cursor table = peek_section(file, file->attributes, "its events");
+    buffer_add(&copy, table.data, table.end);
+    for (table.data = (const uint8_t *)copy.data; cursor_left(&table) >= size;) {
+        struct cursor attribute = cursor_take(&table, size - SECTION_ENTRY_SIZE, "an event");
+        struct cursor ids = peek_section(file, read_section_entry(&table, "ids"), "its event ids");
+
+        id_bytes += ids.end;
+        if (id_bytes > MAX_DESCRIPTION)
+            fail("%s: the event ids are over the limit of %d MiB; the file is damaged, "
+                 "so " RECORD_AGAIN,
+                 data->name, MAX_DESCRIPTION >> 20);
+        perf_data_select_event(data, events_add(&data->events, attribute, ids));
+    }
+    buffer_deinit(&copy);
+}
+
+/* A table of sections, one for each feature present, follows the records. */
+static struct section find_feature(struct file *file, unsigned feature)
+{
+    uint64_t rank = (uint64_t)__builtin_popcountll(file->features & ((1ULL << feature) - 1));
+    struct section entry = {file->records.offset + file->records.size + rank * SECTION_ENTRY_SIZE,
+                            SECTION_ENTRY_SIZE};
+    struct cursor cursor = peek_section(file, entry, "its table of features");
+
+    return read_section_entry(&cursor, "a feature");
+}
+
+static void read_features(struct perf_data *data, struct file *file)
+{
+    /* All are looked at, so that a cut anywhere shows. */
+    for (unsigned feature = 0; feature < 64; feature++) {
+        if (!(file->features >> feature & 1))
+            continue;
+        struct section section = find_feature(file, feature);
+        bool wanted = feature == FEATURE_BUILD_ID || feature == FEATURE_EVENT_DESC;
+        if (!wanted && section.size)
+            section = (struct section){section.offset + section.size - 1, 1};
+        struct cursor bytes = peek_section(file, section, "its build-ids and other features");
+        if (wanted)
+            perf_data_take_feature(data, feature, bytes);
+    }
+    file->features = 0;
+}
+
+/* Whether what follows the records is needed while they are read. */
+static bool needs_features_first(const struct perf_data *data, const struct file *file)
+{
+    const struct options *options = data->recording->options;
+
+    if (options->events.count && file->features >> FEATURE_EVENT_DESC & 1)
+        return true;
+    if (options->mode != MODE_CONVERT || options->no_stacks ||
+        !(file->features >> FEATURE_BUILD_ID & 1))
+        return false;
+    ARRAY_EACH(event, &data->events.all)
+        if (event->sample_type & PERF_SAMPLE_CALLCHAIN && !event->user_stack_missing)
+            return true;
+    return false;
+}
+
+static void read_header(struct file *file)
+{
+    struct cursor header = peek_section(file, (struct section){0, FILE_HEADER_SIZE}, "its header");
+
+    cursor_seek(&header, PIPE_HEADER_SIZE, "the header");
+    file->attribute_size = cursor_u64(&header, "the header");
+    file->attributes = read_section_entry(&header, "the header");
+    file->records = read_section_entry(&header, "the header");
+    read_section_entry(&header, "the header");
+    /* perf sets the size, and writes the features, only as it ends. */
+    file->features = file->records.size ? cursor_u64(&header, "the header") : 0;
+    if (file->records.offset < FILE_HEADER_SIZE || file->records.offset > INT64_MAX / 4 ||
+        file->records.size > INT64_MAX / 4)
+        cursor_fail(&header, "the header misplaces the records; the file is damaged, "
+                             "so " RECORD_AGAIN);
+}
+
+/* With --fragment, a file that ends early does without its features. */
+static void forgive_cut(struct file *file)
+{
+    make_seekable(file);
+    uint64_t size = (uint64_t)lseek(file->input->fd, 0, SEEK_END);
+    uint64_t table_end = file->records.offset + file->records.size +
+                         SECTION_ENTRY_SIZE * (uint64_t)__builtin_popcountll(file->features);
+
+    if (size < table_end)
+        file->features = 0;
+    while (file->features) {
+        unsigned last = 63 - (unsigned)__builtin_clzll(file->features);
+        struct section section = find_feature(file, last);
+
+        if (section.offset + section.size <= size)
+            break;
+        file->features ^= 1ULL << last;
+    }
+}
+
+static void read_records(struct perf_data *data, struct record_source *source)
+{
+    struct perf_record record;
+
+    while (!data->recording->enough && record_source_next(source, &record))
+        perf_data_take_record(data, &record);
+    record_source_deinit(source);
+    if (source->was_cut && data->recording->options->fragment)
+        remark("%s: the recording is cut short; its whole records are used", data->name);
+}
+
+static void read_pipe_form(struct perf_data *data, struct input *input)
+{
+    input_skip(input, PIPE_HEADER_SIZE);
+    read_records(data, &(struct record_source){.input = input,
+                                               .end = UNTIL_END_OF_FILE,
+                                               .may_be_cut = data->recording->options->fragment});
+}
+
+static void read_file_form(struct perf_data *data, struct input *input, const char *directory)
+{
+    bool fragment = data->recording->options->fragment;
+    struct file file = {input, .seekable = lseek(input->fd, 0, SEEK_CUR) ==
+                                           (off_t)input_peek(input, 0).size};
+
+    read_header(&file);
+    bool finished = file.records.size > 0, split = file.features >> FEATURE_DIR_FORMAT & 1;
+    if (split && !directory)
+        fail("%s: the samples are in the files beside this one; name their directory", data->name);
+    if (file.attributes.offset > file.records.offset) /* As perf inject may leave them. */
+        make_seekable(&file);
+    if (fragment)
+        forgive_cut(&file);
+    read_attributes(data, &file);
+    if (needs_features_first(data, &file))
+        make_seekable(&file);
+    if (file.seekable)
+        read_features(data, &file);
+    if (!finished && data->recording->options->mode != MODE_DESCRIBE)
+        remark("%s: perf did not finish this file, so it may have been killed; the whole records "
+               "are used, without its table of build-ids",
+               data->name);
+
+    if (file.seekable) {
+        input_seek(input, file.records.offset);
+    } else {
+        peek_section(&file, (struct section){file.records.offset - 1, 1}, "its header");
+        input_skip(input, file.records.offset);
+    }
+    uint64_t end = finished ? file.records.offset + file.records.size : UNTIL_END_OF_FILE;
+    read_records(data, &(struct record_source){
+                           .input = input, .end = end, .may_be_cut = fragment || !finished});
+    if (directory)
+        perf_data_read_parts(data, directory, fragment || !finished);
+    if (!data->recording->enough)
+        read_features(data, &file);
+}
+
+static void remark_on_events(const struct perf_data *data)
+{
+    const struct options *options = data->recording->options;
+    bool filtered = false, stacks_missing = false;
+    struct buffer names = {0};
+    size_t sampled = 0;
+
+    ARRAY_EACH(event, &data->events.all) {
+        if (!event->samples)
+            continue;
+        filtered |= event->sample_type & PERF_SAMPLE_BRANCH_STACK && !event_has_all_branches(event);
+        stacks_missing |= event->user_stack_missing;
+        if (!data->recording->has_branches || event_has_all_branches(event))
+            buffer_printf(&names, "%s%s", sampled++ ? ", " : "", event->name);
+    }
+    if (filtered && !options->no_branches)
+        remark("%s: the branch entries are of chosen kinds only and give no ranges, so they are "
+               "ignored; record with -b or -j any,u",
+               data->name);
+    if (stacks_missing && !options->no_stacks)
+        remark("%s: the stacks are ignored, since the kernel did not walk them; record with "
+               "--call-graph fp",
+               data->name);
+    if (sampled > 1 && !options->events.count)
+        remark("%s: the samples of %zu events are added up (%.*s); --event chooses", data->name,
+               sampled, TEXT_SHOWN(buffer_text(&names)));
+    buffer_deinit(&names);
+}
+
+static void check_event_chosen(const struct perf_data *data)
+{
+    struct buffer names = {0};
+
+    if (!data->recording->options->events.count || !data->events.all.count)
+        return;
+    ARRAY_EACH(event, &data->events.all)
+        if (event->selected)
+            return;
+    ARRAY_EACH(event, &data->events.all)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", event->name);
+    remark("%s: --event matches none of its events: %.*s", data->name,
+           TEXT_SHOWN(buffer_text(&names)));
+    buffer_deinit(&names);
+}
+
+static void report(struct perf_data *data)
+{
+    /* Since Linux 6.0, perf ends by totalling the samples among the lost records. */
+    uint64_t lost = MAX(data->lost_records, data->lost_samples);
+
+    check_event_chosen(data);
+    if (lost)
+        recording_skip(data->recording, BINARY_UNKNOWN, SKIP_LOST, lost);
+    if (data->order.late_changes)
+        remark("%s: %ju changes to processes came too late to be put in order, so some samples may "
+               "be misplaced; raise --sort-buffer above %zu",
+               data->name, (uintmax_t)data->order.late_changes, data->order.limit >> 20);
+    if (data->recording->options->mode == MODE_CONVERT)
+        remark_on_events(data);
+}
+
+void perf_data_read(struct recording *recording, struct input *input, const char *directory)
+{
+    struct perf_data data = {recording, input->name,
+                             .order = {.deliver = perf_data_apply, .context = &data}};
+    struct text head = input_peek(input, PIPE_HEADER_SIZE);
+
+    if (!text_take_prefix(&head, "PERFILE2"))
+        fail("%s: this recording is big-endian or from before Linux 3.4; give the text of perf "
+             "script --show-mmap-events -F pid,ip,brstack instead",
+             input->name);
+    events_init(&data.events);
+    if (head.size >= WORD && load_u64(head.data) == PIPE_HEADER_SIZE)
+        read_pipe_form(&data, input);
+    else
+        read_file_form(&data, input, directory);
+    time_order_finish(&data.order);
+    report(&data);
+    events_deinit(&data.events);
+    arena_deinit(&data.part_names);
+}

@@ -1,0 +1,77 @@
+/* perf record --threads writes the buffers of each of its threads to a file, without rounds.
+ * Reading on in whichever file is furthest behind keeps the disorder within what time_order mends.
+ */
+#include "filters/perf2ranges/perf_data.h"
+
+#include "filters/perf2ranges/record_source.h"
+
+#include <unistd.h>
+
+enum { BYTES_PER_TURN = 16 * 1024 };
+
+struct part {
+    struct input input;
+    struct record_source source;
+    uint64_t time;
+};
+
+typedef ARRAY(struct part *) part_list;
+
+static void open_parts(struct perf_data *data, const char *directory, bool may_be_cut,
+                       part_list *parts)
+{
+    for (bool found = true; found;) {
+        char *path = xasprintf("%s/data.%zu", directory, parts->count);
+
+        found = access(path, F_OK) == 0;
+        if (found) {
+            struct part *part = xcalloc(1, sizeof *part);
+
+            input_open(&part->input, arena_copy(&data->part_names, path, strlen(path)));
+            part->source = (struct record_source){
+                .input = &part->input, .end = UNTIL_END_OF_FILE, .may_be_cut = may_be_cut};
+            array_push(parts, part);
+        }
+        free(path);
+    }
+}
+
+/* False at the part's end. */
+static bool take_turn(struct perf_data *data, struct part *part)
+{
+    struct perf_record record;
+
+    for (size_t bytes = 0; bytes < BYTES_PER_TURN; bytes += record.size) {
+        if (data->recording->enough || !record_source_next(&part->source, &record))
+            return false;
+        if (record.type == PERF_RECORD_SAMPLE) {
+            const struct event *event = events_of_record(&data->events, &record);
+
+            part->time = event ? event_record_time(event, &record) : part->time;
+        }
+        if (record.type != TOOL_RECORD_FINISHED_ROUND)
+            perf_data_take_record(data, &record);
+    }
+    return true;
+}
+
+void perf_data_read_parts(struct perf_data *data, const char *directory, bool may_be_cut)
+{
+    part_list parts = {0};
+
+    open_parts(data, directory, may_be_cut, &parts);
+    while (parts.count) {
+        struct part **behind = parts.items;
+
+        ARRAY_EACH(part, &parts)
+            if ((*part)->time < (*behind)->time)
+                behind = part;
+        if (take_turn(data, *behind))
+            continue;
+        record_source_deinit(&(*behind)->source);
+        input_close(&(*behind)->input);
+        free(*behind);
+        *behind = parts.items[--parts.count];
+    }
+    array_deinit(&parts);
+}

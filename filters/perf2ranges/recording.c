@@ -1,0 +1,96 @@
+#include "filters/perf2ranges/recording.h"
+
+#include "common/base/count.h"
+#include "filters/perf2ranges/traces.h"
+
+/* How many samples show what a recording holds, and how often to show progress. */
+enum { ENOUGH_TO_DESCRIBE = 1000, PROGRESS_INTERVAL = 4096 };
+
+void recording_init(struct recording *recording, const struct options *options, struct keys *keys,
+                    struct writer *writer)
+{
+    *recording = (struct recording){
+        .options = options,
+        .keys = keys,
+        .writer = writer,
+        .sample = xmalloc(sizeof *recording->sample),
+        .traces = TABLE_OF(struct trace),
+        .ips = TABLE_OF(struct ip_count),
+        .skips = TABLE_OF(struct skip_count),
+    };
+    machine_init(&recording->machine);
+    progress_start(&recording->progress, "samples", 0);
+}
+
+void recording_deinit(struct recording *recording)
+{
+    progress_finish(&recording->progress);
+    machine_deinit(&recording->machine);
+    free(recording->sample);
+    table_deinit(&recording->traces);
+    table_deinit(&recording->ips);
+    table_deinit(&recording->skips);
+    array_deinit(&recording->binary_keys);
+    array_deinit(&recording->places);
+    array_deinit(&recording->jumps);
+}
+
+void recording_skip(struct recording *recording, uint32_t binary, enum skip_reason reason,
+                    uint64_t count)
+{
+    struct skip_count *skip =
+        table_insert(&recording->skips, &(struct skip_count){.key = {binary, reason}});
+
+    skip->count = count_add(skip->count, count);
+    if (reason == SKIP_NOT_SELECTED)
+        recording->samples_not_selected = count_add(recording->samples_not_selected, count);
+}
+
+static void count_ip(struct recording *recording, const struct sample *sample)
+{
+    struct ip_count *ip = table_insert(
+        &recording->ips, &(struct ip_count){.key = {sample->ip.offset, sample->ip.binary}});
+
+    ip->count = count_add(ip->count, sample->count);
+}
+
+static void convert(struct recording *recording, struct sample *sample)
+{
+    size_t repeats = sample_drop_repeats(sample);
+
+    if (repeats)
+        recording_skip(recording, sample->ip.binary, SKIP_REPEAT,
+                       count_multiply(repeats, sample->count));
+    if (sample->frame_count && (sample->branch_count || !sample->branches_expected))
+        recording_write_sample(recording);
+    else if (sample->branch_count)
+        traces_count(&recording->traces, sample);
+    else
+        count_ip(recording, sample);
+}
+
+void recording_add(struct recording *recording)
+{
+    const struct options *options = recording->options;
+    struct sample *sample = recording->sample;
+    struct binary *binary = &recording->machine.binaries.all.items[sample->ip.binary];
+
+    if (options->no_stacks)
+        sample->frame_count = 0;
+    if (options->no_branches) {
+        sample->branch_count = 0;
+        sample->branches_expected = false;
+    }
+    binary->samples = count_add(binary->samples, sample->count);
+    recording->samples = count_add(recording->samples, sample->count);
+    recording->has_branches |= sample->branch_count > 0;
+    recording->has_stacks |=
+        sample->frame_count && (sample->branch_count || !sample->branches_expected);
+
+    if (++recording->added % PROGRESS_INTERVAL == 0)
+        progress_update(&recording->progress, recording->added);
+    if (options->mode == MODE_CONVERT)
+        convert(recording, sample);
+    else if (options->mode == MODE_DESCRIBE && recording->added >= ENOUGH_TO_DESCRIBE)
+        recording->enough = recording->has_branches || !sample->branches_expected;
+}

@@ -1,0 +1,74 @@
+/* One recording on its way into the stream. A reader tells `machine` of mappings and threads, fills
+ * `sample` and calls recording_add. */
+#ifndef PERF2RANGES_RECORDING_H
+#define PERF2RANGES_RECORDING_H
+
+#include "common/base/progress.h"
+#include "common/stream/writer.h"
+#include "filters/perf2ranges/machine.h"
+#include "filters/perf2ranges/options.h"
+#include "filters/perf2ranges/sample.h"
+
+enum skip_reason {
+    SKIP_NOT_SELECTED,
+    SKIP_LOST,
+    SKIP_UNKNOWN_EVENT,
+    SKIP_MALFORMED_ENTRY,
+    SKIP_MALFORMED_LINE,
+    SKIP_NO_BRANCHES,
+    SKIP_REPEAT,
+    SKIP_BACKWARD,
+    SKIP_BROKEN,
+    SKIP_UNMAPPED,
+};
+
+struct skip_count {
+    struct {
+        uint32_t binary, reason;
+    } key;
+    uint64_t count;
+};
+
+struct ip_count {
+    struct {
+        uint64_t offset, binary;
+    } key;
+    uint64_t count;
+};
+
+struct recording {
+    /* Borrowed. The writer is NULL unless the mode is MODE_CONVERT. */
+    const struct options *options;
+    struct keys *keys;
+    struct writer *writer;
+
+    struct machine machine;
+    struct sample *sample; /* Owned. */
+
+    uint64_t samples, samples_not_selected;
+    bool has_branches, has_stacks;
+    bool has_hardware_trace;
+    bool enough; /* The reader may stop. */
+
+    struct table traces, ips, skips;
+    ARRAY(const struct label *) binary_keys; /* By number; NULL until first written. */
+    ARRAY(struct place) places;
+    ARRAY(struct jump) jumps;
+    struct progress progress;
+    uint64_t added;
+};
+
+void recording_init(struct recording *recording, const struct options *options, struct keys *keys,
+                    struct writer *writer);
+void recording_deinit(struct recording *recording);
+
+/* Counts recording->sample, or writes it out if it has a stack. */
+void recording_add(struct recording *recording);
+void recording_skip(struct recording *recording, uint32_t binary, enum skip_reason reason,
+                    uint64_t count);
+
+/* recording_write.c */
+void recording_write_sample(struct recording *recording);
+void recording_write_counts(struct recording *recording);
+
+#endif

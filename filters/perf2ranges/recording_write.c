@@ -1,0 +1,174 @@
+/* The records that a recording becomes. */
+#include "filters/perf2ranges/recording.h"
+
+#include "common/base/count.h"
+#include "filters/perf2ranges/traces.h"
+
+static const struct {
+    const char *unit, *reason;
+} skip_texts[] = {
+    [SKIP_NOT_SELECTED] = {"samples", "that were not selected"},
+    [SKIP_LOST] = {"samples", "that perf lost"},
+    [SKIP_UNKNOWN_EVENT] = {"samples", "of an undeclared event"},
+    [SKIP_MALFORMED_ENTRY] = {"samples", "cut short at a malformed branch entry"},
+    [SKIP_MALFORMED_LINE] = {"lines", "that are not perf script output"},
+    [SKIP_NO_BRANCHES] = {"samples", "without branch entries"},
+    [SKIP_REPEAT] = {"branches", "that repeat the entry before"},
+    [SKIP_BACKWARD] = {"ranges", "that run backwards"},
+    [SKIP_BROKEN] = {"ranges", "that end in the kernel or another binary"},
+    [SKIP_UNMAPPED] = {"ranges", "in no known mapping"},
+};
+
+/* A range, or a branch. */
+struct pair_count {
+    struct pair {
+        uint64_t first, second;
+        uint32_t first_binary, second_binary;
+    } key;
+    uint64_t count;
+};
+
+static const struct label *define_binary(struct recording *recording, uint32_t number)
+{
+    const struct binaries *binaries = &recording->machine.binaries;
+    const struct binary *binary = &binaries->all.items[number];
+    const struct build_id *id = binaries_id(binaries, number);
+    struct text name = text_of(binary->path);
+    struct buffer text = {0};
+
+    if (name.data[0] == '/')
+        text_take_suffix(&name, " (deleted)");
+    buffer_add_text(&text, name);
+    buffer_add_string(&text, binary->base_symbol);
+    const struct label *path = label_of(recording->keys, buffer_text(&text)), *key = path;
+    if (id->size) {
+        text.size = 0;
+        build_id_spell(&text, id, build_id_true_size(id));
+        key = label_of(recording->keys, buffer_text(&text));
+    }
+    buffer_deinit(&text);
+    if (number != BINARY_UNKNOWN)
+        writer_put(recording->writer,
+                   &(struct record){RECORD_BINARY, .binary = key, .label = path});
+    return key;
+}
+
+static const struct label *key_of(struct recording *recording, uint32_t number)
+{
+    while (recording->binary_keys.count <= number)
+        array_push(&recording->binary_keys, NULL);
+    if (!recording->binary_keys.items[number])
+        recording->binary_keys.items[number] = define_binary(recording, number);
+    return recording->binary_keys.items[number];
+}
+
+static struct place place_of(struct recording *recording, struct code_address address)
+{
+    if (address.binary == BINARY_UNKNOWN)
+        return (struct place){0};
+    return (struct place){key_of(recording, address.binary), address.offset};
+}
+
+void recording_write_sample(struct recording *recording)
+{
+    const struct sample *sample = recording->sample;
+
+    array_reserve(&recording->places, sample->frame_count);
+    array_reserve(&recording->jumps, sample->branch_count);
+    for (size_t i = 0; i < sample->frame_count; i++)
+        recording->places.items[i] = place_of(recording, sample->frames[i]);
+    for (size_t i = 0; i < sample->branch_count; i++) {
+        recording->jumps.items[i].from = place_of(recording, sample->branches[i].from);
+        recording->jumps.items[i].to = place_of(recording, sample->branches[i].to);
+    }
+    writer_put(recording->writer,
+               &(struct record){RECORD_SAMPLE,
+                                .stack = {recording->places.items, sample->frame_count},
+                                .branches = {recording->jumps.items, sample->branch_count},
+                                .count = sample->count});
+}
+
+static void add_pair(struct table *pairs, struct pair pair, uint64_t count)
+{
+    struct pair_count *entry = table_insert(pairs, &pair);
+
+    entry->count = count_add(entry->count, count);
+}
+
+static void add_range(struct recording *recording, struct table *ranges, const struct trace *trace)
+{
+    const struct trace_key *key = &trace->key;
+
+    if (key->end == TRACE_OPEN)
+        return;
+    if (key->to_binary == BINARY_UNKNOWN)
+        recording_skip(recording, key->to_binary, SKIP_UNMAPPED, trace->count);
+    else if (key->end == TRACE_BROKEN)
+        recording_skip(recording, key->to_binary, SKIP_BROKEN, trace->count);
+    else if (key->end < key->to)
+        recording_skip(recording, key->to_binary, SKIP_BACKWARD, trace->count);
+    else
+        add_pair(ranges, (struct pair){key->to, key->end, key->to_binary, key->to_binary},
+                 trace->count);
+}
+
+static void write_pairs(struct recording *recording, struct table *pairs, enum record_type type)
+{
+    TABLE_EACH(struct pair_count, pair, pairs) {
+        struct record record = {type, .from = pair->key.first, .to = pair->key.second,
+                                .count = pair->count};
+
+        record.binary = key_of(recording, pair->key.first_binary);
+        record.to_binary = key_of(recording, pair->key.second_binary);
+        writer_put(recording->writer, &record);
+    }
+    table_deinit(pairs);
+}
+
+static void write_traces(struct recording *recording)
+{
+    struct table pairs = TABLE_OF(struct pair_count);
+
+    TABLE_EACH(struct trace, trace, &recording->traces)
+        add_range(recording, &pairs, trace);
+    write_pairs(recording, &pairs, RECORD_RANGE);
+    TABLE_EACH(struct trace, trace, &recording->traces) {
+        const struct trace_key *key = &trace->key;
+
+        add_pair(&pairs, (struct pair){key->from, key->to, key->from_binary, key->to_binary},
+                 trace->count);
+    }
+    write_pairs(recording, &pairs, RECORD_BRANCH);
+}
+
+/* Beside branches, plain addresses would add guesses to counts of another scale. */
+static void write_ips(struct recording *recording)
+{
+    TABLE_EACH(struct ip_count, ip, &recording->ips) {
+        uint32_t binary = (uint32_t)ip->key.binary;
+
+        if (recording->has_branches)
+            recording_skip(recording, binary, SKIP_NO_BRANCHES, ip->count);
+        else
+            writer_put(recording->writer,
+                       &(struct record){RECORD_IP, .binary = key_of(recording, binary),
+                                        .address = ip->key.offset, .count = ip->count});
+    }
+}
+
+void recording_write_counts(struct recording *recording)
+{
+    const struct binaries *binaries = &recording->machine.binaries;
+
+    for (uint32_t i = 0; i < binaries->all.count; i++)
+        if (binaries->all.items[i].samples)
+            writer_put(recording->writer,
+                       &(struct record){RECORD_SAMPLES, .binary = key_of(recording, i),
+                                        .count = binaries->all.items[i].samples});
+    write_traces(recording);
+    write_ips(recording);
+    TABLE_EACH(struct skip_count, skip, &recording->skips)
+        writer_put_skipped(recording->writer, recording->keys, key_of(recording, skip->key.binary),
+                           skip_texts[skip->key.reason].unit, skip_texts[skip->key.reason].reason,
+                           skip->count);
+}

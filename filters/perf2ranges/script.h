@@ -1,0 +1,41 @@
+/* Reads the text of perf script, with any choice of fields that includes ip or brstack. */
+#ifndef PERF2RANGES_SCRIPT_H
+#define PERF2RANGES_SCRIPT_H
+
+#include "common/base/input.h"
+#include "filters/perf2ranges/recording.h"
+#include "filters/perf2ranges/script_fields.h"
+#include "filters/perf2ranges/script_frames.h"
+
+void script_read(struct recording *recording, struct input *input);
+
+/* The rest is shared among the parts of this reader. */
+
+/* What a sample's first line says, kept while its frames are read. */
+struct script_heading {
+    uint64_t line; /* 0 if there is none. */
+    uint32_t pid;
+    bool selected, has_time;
+};
+
+struct script {
+    struct recording *recording; /* Borrowed. */
+    struct input *input;         /* Borrowed. */
+
+    /* The text need not say whose a sample is, nor that a process has forked. So this holds the
+     * mappings of all processes, or until there are some, BINARY_ABSOLUTE and the kernel's. */
+    struct space *anyones;
+    bool has_user_mappings;
+    bool processes_collide, collision_mattered;
+
+    struct script_heading heading;
+    struct script_frames frames;
+    bool frames_may_be_samples; /* The pending ones are indented like samples of only an ip. */
+    uint64_t repeats, repeats_line;
+    uint64_t malformed;
+};
+
+/* script_events.c: takes a line from PERF_RECORD_ on. False if it is malformed. */
+bool script_take_event(struct script *script, struct text text);
+
+#endif

@@ -1,0 +1,16 @@
+/* The branch entries of a line of perf script: 0xFROM/0xTO/FLAGS..., or with (FILE) after each
+ * address. */
+#ifndef PERF2RANGES_SCRIPT_BRANCHES_H
+#define PERF2RANGES_SCRIPT_BRANCHES_H
+
+#include "common/base/text.h"
+#include "filters/perf2ranges/locator.h"
+
+/* Where the first entry starts, or the size of the line. */
+size_t script_find_branches(struct text line);
+
+/* Adds entries to the sample, and returns the rest of the text: empty unless an entry is malformed
+ * or the sample is full. */
+struct text script_parse_branches(struct text text, struct locator *locator, struct sample *sample);
+
+#endif
