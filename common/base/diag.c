@@ -65,7 +65,10 @@ void vfail_at(const char *file, uint64_t line, const char *format, va_list argum
 {
     char place[MESSAGE_SIZE];
 
-    snprintf(place, sizeof place, "%s:%" PRIu64 ": ", file, line);
+    if (line)
+        snprintf(place, sizeof place, "%s:%" PRIu64 ": ", file, line);
+    else
+        snprintf(place, sizeof place, "%s: ", file);
     report(place, format, arguments, NULL);
     exit_failed(EXIT_FAILURE);
 }

@@ -110,6 +110,26 @@ bool input_line(struct input *input, struct text *line)
     return true;
 }
 
+struct text input_peek_first_line(struct input *input)
+{
+    for (size_t start = 0, end = 0; end < INPUT_MAX_LINE; end++) {
+        struct text rest = input_peek(input, end + 1);
+        bool last = end == rest.size || rest.data[end] == '\0';
+
+        if (!last && rest.data[end] != '\n' && rest.data[end] != '\r')
+            continue;
+        struct text line = {rest.data + start, end - start};
+        text_take_prefix(&line, "\xef\xbb\xbf");
+        line = text_trim(line);
+        if (line.size && line.data[0] != '#')
+            return line;
+        if (last)
+            break;
+        start = end + 1;
+    }
+    return text_of("");
+}
+
 void input_seek(struct input *input, uint64_t offset)
 {
     if (offset > INT64_MAX || lseek(input->fd, (off_t)offset, SEEK_SET) < 0)

@@ -40,6 +40,10 @@ struct text input_peek_all(struct input *input);
  * a line over INPUT_MAX_LINE is an error. */
 bool input_line(struct input *input, struct text *line);
 
+/* The first line that is neither blank nor a # comment, trimmed and left unread. Empty if the first
+ * INPUT_MAX_LINE bytes hold none. */
+struct text input_peek_first_line(struct input *input);
+
 /* Fails with "name:line: cause". */
 _Noreturn void input_fail(const struct input *input, const char *format, ...) PRINTF_LIKE(2);
 

@@ -1,0 +1,17 @@
+libcommon_a_SOURCES += \
+	common/format/llvm_binary.h \
+	common/format/llvm_binary_read.c \
+	common/format/llvm_binary_write.c \
+	common/format/llvm_order.c \
+	common/format/llvm_order.h \
+	common/format/llvm_sections.c \
+	common/format/llvm_sections.h \
+	common/format/llvm_text.h \
+	common/format/llvm_text_read.c \
+	common/format/llvm_text_write.c \
+	common/format/load.c \
+	common/format/load.h \
+	common/format/name_table.c \
+	common/format/name_table.h \
+	common/format/sink.c \
+	common/format/sink.h

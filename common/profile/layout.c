@@ -28,26 +28,32 @@ static uint64_t entries_of(const struct body *inlinee)
     return inlinee->head ? inlinee->head : body_entry_estimate(inlinee);
 }
 
-static void flatten_body(struct profile *out, const struct body *body)
+/* Adds the body's own counts, with a call in place of each inlinee. */
+static void add_with_calls(struct body *into, const struct body *body, uint64_t attributes)
 {
-    struct body *flat = base_of(out, body);
     struct body own = *body;
 
-    own.attributes = 0;
+    own.attributes = attributes;
     if (body->parent)
         own.head = entries_of(body);
     ARRAY_EACH(each, &body->inlinees) {
         const struct body *inlinee = *each;
         uint64_t entries = entries_of(inlinee);
 
-        body_add_line(flat, inlinee->site, entries);
-        body_add_target(flat, inlinee->site, inlinee->name, entries);
+        body_add_line(into, inlinee->site, entries);
+        body_add_target(into, inlinee->site, inlinee->name, entries);
         own.total = count_add(count_subtract(own.total, inlinee->total), entries);
-        /* A copied inlinee's counts are in its base profile already. */
-        if (!(inlinee->attributes & ATTRIBUTE_COPIED_TO_BASE))
-            flatten_body(out, inlinee);
     }
-    body_add_counts(flat, &own);
+    body_add_counts(into, &own);
+}
+
+static void flatten_body(struct profile *out, const struct body *body)
+{
+    add_with_calls(base_of(out, body), body, 0);
+    /* A copied inlinee's counts are in its base profile already. */
+    ARRAY_EACH(inlinee, &body->inlinees)
+        if (!((*inlinee)->attributes & ATTRIBUTE_COPIED_TO_BASE))
+            flatten_body(out, *inlinee);
 }
 
 void profile_flatten(struct profile *out, const struct profile *in)
@@ -56,6 +62,27 @@ void profile_flatten(struct profile *out, const struct profile *in)
     out->flags &= ~(unsigned)PROFILE_PREINLINED;
     ARRAY_EACH(function, &in->functions)
         flatten_body(out, *function);
+    profile_settle(out);
+}
+
+static void unnest_body(struct profile *out, const struct context *callers, const struct body *body)
+{
+    add_with_calls(profile_function(out, callers, body->name, body->checksum), body,
+                   body->attributes | (body->parent ? ATTRIBUTE_WAS_INLINED : 0));
+    ARRAY_EACH(inlinee, &body->inlinees) {
+        struct frame frame = {FRAME_CALL, (*inlinee)->site, .name = body->name};
+
+        if (!((*inlinee)->attributes & ATTRIBUTE_COPIED_TO_BASE))
+            unnest_body(out, context_extend(out->keys, callers, frame), *inlinee);
+    }
+}
+
+void profile_unnest(struct profile *out, const struct profile *in)
+{
+    start_without_contexts(out, in);
+    out->flags |= PROFILE_CONTEXTS;
+    ARRAY_EACH(function, &in->functions)
+        unnest_body(out, (*function)->callers, *function);
     profile_settle(out);
 }
 

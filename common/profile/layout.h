@@ -12,6 +12,9 @@ void profile_flatten(struct profile *out, const struct profile *in);
 /* Adds contexts together by function, and keeps inlinees. */
 void profile_merge_contexts(struct profile *out, const struct profile *in);
 
+/* Makes each inlinee a context, which leaves a call behind in its parent. */
+void profile_unnest(struct profile *out, const struct profile *in);
+
 /* Makes each context an inlinee of its caller's body; one whose caller has none joins its
  * function's base profile. With `copy_to_base`, a nested one joins that profile as well. */
 void profile_nest(struct profile *out, const struct profile *in, bool copy_to_base);

@@ -15,7 +15,8 @@ enum profile_flag {
     PROFILE_FLOW_SENSITIVE = 4, /* Discriminators are kept undecoded. */
     PROFILE_PARTIAL = 8,        /* What has no samples is unknown rather than cold. */
     PROFILE_PREINLINED = 16,
-    PROFILE_INFERRED = 32, /* Counts were estimated from samples without branches. */
+    PROFILE_INFERRED = 32,     /* Counts were estimated from samples without branches. */
+    PROFILE_UNIQUE_NAMES = 64, /* Hashed names include their .__uniq.N suffixes. */
 };
 
 enum body_attribute {

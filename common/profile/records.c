@@ -3,8 +3,13 @@
 #include "common/base/count.h"
 
 /* By bit position in enum profile_flag. */
-static const char *const flag_names[] = {"probes",  "contexts",   "flow-sensitive",
-                                         "partial", "preinlined", "inferred"};
+static const char *const flag_names[] = {"probes",     "contexts", "flow-sensitive", "partial",
+                                         "preinlined", "inferred", "unique-names"};
+
+const char *profile_flag_name(enum profile_flag flag)
+{
+    return flag_names[__builtin_ctz(flag)];
+}
 
 unsigned profile_flag_of(const struct label *name)
 {

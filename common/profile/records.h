@@ -19,5 +19,6 @@ void profile_write(const struct profile *profile, struct writer *writer);
 void profile_write_flags(unsigned flags, struct keys *keys, struct writer *writer);
 /* The enum profile_flag that a `flag` record names, or 0. */
 unsigned profile_flag_of(const struct label *name);
+const char *profile_flag_name(enum profile_flag flag);
 
 #endif

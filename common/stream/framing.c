@@ -96,18 +96,5 @@ static bool starts_stream(struct text line)
 
 bool input_is_stream(struct input *input)
 {
-    struct text rest = input_peek(input, (size_t)64 * 1024);
-
-    text_take_prefix(&rest, "\xef\xbb\xbf");
-    while (rest.size) {
-        size_t size = 0;
-
-        while (size < rest.size && rest.data[size] != '\n' && rest.data[size] != '\r')
-            size++;
-        struct text line = text_trim((struct text){rest.data, size});
-        if (line.size && line.data[0] != '#')
-            return starts_stream(line);
-        rest = text_after(rest, MIN(size + 1, rest.size));
-    }
-    return false;
+    return starts_stream(input_peek_first_line(input));
 }

@@ -1,0 +1,10 @@
+bin_PROGRAMS += emit
+emit_SOURCES = \
+	filters/emit/emit.c \
+	filters/emit/ledger.c \
+	filters/emit/ledger.h \
+	filters/emit/samples.c \
+	filters/emit/samples.h \
+	filters/emit/settings.h \
+	filters/emit/versions.c \
+	filters/emit/versions.h

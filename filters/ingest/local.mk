@@ -1,0 +1,2 @@
+bin_PROGRAMS += ingest
+ingest_SOURCES = filters/ingest/ingest.c

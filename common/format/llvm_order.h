@@ -1,0 +1,29 @@
+/* What the writers of LLVM's formats share: the order in which LLVM keeps a profile's parts. */
+#ifndef COMMON_FORMAT_LLVM_ORDER_H
+#define COMMON_FORMAT_LLVM_ORDER_H
+
+#include "common/profile/profile.h"
+
+struct ordered_function {
+    const struct body *body;
+    const struct context *frames; /* The callers and then the function; NULL without contexts. */
+    size_t position;
+};
+
+typedef ARRAY(struct ordered_function) ordered_function_array;
+
+/* The top level of a settled profile, by name, or with each context just before those that extend
+ * it, which clang relies on to load a subtree. The caller releases the array. */
+ordered_function_array llvm_order_functions(const struct profile *profile);
+
+/* How many of the settled targets, from `first` on, are at this location. */
+static inline size_t targets_at(const target_array *targets, size_t first, struct location location)
+{
+    size_t end = first;
+
+    while (end < targets->count && location_compare(targets->items[end].location, location) == 0)
+        end++;
+    return end - first;
+}
+
+#endif

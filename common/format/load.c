@@ -1,0 +1,77 @@
+#include "common/format/load.h"
+
+#include "common/format/llvm_binary.h"
+#include "common/format/llvm_text.h"
+#include "common/profile/records.h"
+
+struct file_format {
+    /* Peeks, and leaves the input unread. */
+    bool (*recognizes)(struct input *input);
+    void (*read)(struct input *input, const struct record_sink *sink);
+};
+
+/* Those with a magic number come first. */
+static const struct file_format formats[] = {
+    {llvm_binary_recognizes, llvm_binary_read},
+    {llvm_text_recognizes, llvm_text_read},
+};
+
+static _Noreturn void fail_unknown(struct input *input)
+{
+    struct text head = input_peek(input, 8), line;
+
+    if (text_take_prefix(&head, "PERFILE2"))
+        fail("%s: this is a perf recording, not a profile; convert it with profpipe", input->name);
+    if (text_take_prefix(&head, "\177ELF"))
+        fail("%s: this is a program, not a profile", input->name);
+    if (text_take_prefix(&head, "\x1f\x8b") || text_take_prefix(&head, "\x28\xb5\x2f\xfd"))
+        fail("%s: this is a compressed file; decompress it first", input->name);
+    while (input_line(input, &line))
+        if (text_trim(line).size && text_trim(line).data[0] != '#')
+            input_fail(input, "not a profile in any known format; LLVM's sample text starts with "
+                              "NAME:TOTAL:HEAD");
+    fail("%s: no input: the file is empty or the stage before this one failed; see its message",
+         input->name);
+}
+
+static void load_stream(struct input *input, bool fragment, struct record_sink sink)
+{
+    struct reader reader;
+
+    reader_adopt(&reader, sink.keys, input, 1, fragment);
+    sink.reader = &reader;
+    for (const struct record *record; (record = reader_next(&reader));)
+        sink_put(&sink, record);
+    reader_close(&reader);
+}
+
+void load_records(const char *path, bool fragment, struct record_sink sink)
+{
+    struct input input;
+
+    input_open(&input, path);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].recognizes(&input)) {
+            const struct reader origin = {.parser.file = input.name};
+
+            sink.reader = &origin;
+            formats[i].read(&input, &sink);
+            input_close(&input);
+            return;
+        }
+    if (!input_is_stream(&input))
+        fail_unknown(&input);
+    load_stream(&input, fragment, sink);
+}
+
+static void take_sample_record(const struct record_sink *sink, const struct record *record)
+{
+    profile_take(sink->state, sink->reader, record);
+}
+
+void load_sample_profile(const char *path, bool fragment, struct profile *profile)
+{
+    load_records(path, fragment,
+                 (struct record_sink){profile->keys, take_sample_record, .state = profile});
+    profile_settle(profile);
+}

@@ -1,0 +1,15 @@
+/* Reads a file of any kind, told by its content: a stream or any compiler profile, from a file or
+ * a pipe. NULL and "-" stand for standard input. Errors fail the program. */
+#ifndef COMMON_FORMAT_LOAD_H
+#define COMMON_FORMAT_LOAD_H
+
+#include "common/format/sink.h"
+#include "common/profile/profile.h"
+
+/* Delivers the file's content as stream records. `fragment` accepts a stream that was cut. */
+void load_records(const char *path, bool fragment, struct record_sink sink);
+
+/* Adds the file's sample profile, ignores all else, and settles. */
+void load_sample_profile(const char *path, bool fragment, struct profile *profile);
+
+#endif

@@ -1,0 +1,55 @@
+#include "common/format/name_table.h"
+
+/* While names are gathered, a position only tells whether its name has been seen. */
+static void add_name(struct name_table *table, const struct name *name)
+{
+    if (!table->positions[name->id])
+        array_push(&table->sorted, name);
+    table->positions[name->id] = 1;
+}
+
+static void add_body(struct name_table *table, const struct body *body)
+{
+    add_name(table, body->name);
+    ARRAY_EACH(target, &body->targets)
+        add_name(table, target->name);
+    ARRAY_EACH(vtable, &body->vtables)
+        add_name(table, vtable->name);
+    ARRAY_EACH(inlinee, &body->inlinees)
+        add_body(table, *inlinee);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
+}
+
+struct name_table name_table_of(const struct profile *profile)
+{
+    struct name_table table = {.positions = xcalloc(profile->keys->names.count, sizeof(uint32_t))};
+
+    ARRAY_EACH(function, &profile->functions) {
+        add_body(&table, *function);
+        for (const struct context *caller = (*function)->callers; caller; caller = caller->parent)
+            add_name(&table, caller->frame.name);
+    }
+    array_sort(&table.sorted, by_name);
+    for (size_t i = 0; i < table.sorted.count; i++)
+        table.positions[table.sorted.items[i]->id] = (uint32_t)i;
+    return table;
+}
+
+void name_table_deinit(struct name_table *table)
+{
+    array_deinit(&table->sorted);
+    free(table->positions);
+}
+
+size_t name_table_hashed(const struct name_table *table)
+{
+    size_t plain = table->sorted.count;
+
+    while (plain && !table->sorted.items[plain - 1]->text)
+        plain--;
+    return table->sorted.count - plain;
+}

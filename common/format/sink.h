@@ -1,0 +1,25 @@
+/* Where the reader of a file format delivers what it reads, record by record. */
+#ifndef COMMON_FORMAT_SINK_H
+#define COMMON_FORMAT_SINK_H
+
+#include "common/stream/reader.h"
+
+struct record_sink {
+    struct keys *keys; /* Borrowed; the records' keys are made here. */
+    /* The record and its lists are valid during the call only. */
+    void (*put)(const struct record_sink *sink, const struct record *record);
+    void *state; /* For `put`. */
+
+    /* Set by load.h, for reader_fail within `put`. It names the file, and a stream's line. */
+    const struct reader *reader;
+};
+
+static inline void sink_put(const struct record_sink *sink, const struct record *record)
+{
+    sink->put(sink, record);
+}
+
+/* One `flag` record for each enum profile_flag in `flags`. */
+void sink_put_flags(const struct record_sink *sink, unsigned flags);
+
+#endif

@@ -1,0 +1,93 @@
+/* emit: a stream's profile as a file for a compiler. */
+#include "common/base/cli.h"
+#include "common/profile/records.h"
+#include "filters/emit/ledger.h"
+#include "filters/emit/samples.h"
+
+#include <unistd.h>
+
+/* By enum format. */
+static const char *const format_names[] = {"extbinary", "text", NULL};
+
+struct contents {
+    struct profile samples;
+    struct ledger ledger;
+    bool has_instrumentation;
+};
+
+static void read_contents(struct contents *contents, struct reader *reader)
+{
+    for (const struct record *record; (record = reader_next(reader));) {
+        if (record_is_instrumentation(record->type))
+            contents->has_instrumentation = true;
+        else if (!profile_take(&contents->samples, reader, record))
+            ledger_take(&contents->ledger, record);
+        if (contents->has_instrumentation && contents->samples.functions.count)
+            reader_fail(reader, "the input mixes sample and instrumentation profiles, and a file "
+                                "holds one kind; emit them separately, or combine them with "
+                                "supplement");
+    }
+    profile_settle(&contents->samples);
+}
+
+static void write_contents(struct contents *contents, const struct settings *settings,
+                           struct output *output)
+{
+    ledger_report(&contents->ledger,
+                  contents->has_instrumentation || contents->samples.functions.count);
+    if (settings->format != FORMAT_TEXT && isatty(output->fd))
+        fail("will not write a binary profile to a terminal; give -o FILE, or -f text");
+    if (contents->has_instrumentation)
+        fail("instrumentation profiles cannot be written yet");
+    emit_samples(&contents->samples, settings, output);
+}
+
+static void emit(const struct cli *cli, const struct settings *settings)
+{
+    struct contents contents = {0};
+    struct keys keys = {0};
+    struct reader reader;
+    struct output output;
+
+    profile_init(&contents.samples, &keys);
+    ledger_init(&contents.ledger);
+    output_open(&output, cli->output);
+    reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    read_contents(&contents, &reader);
+    reader_close(&reader);
+    write_contents(&contents, settings, &output);
+    output_close(&output);
+    ledger_deinit(&contents.ledger);
+    profile_deinit(&contents.samples);
+    keys_deinit(&keys);
+}
+
+static void check_settings(const struct settings *settings)
+{
+    if ((settings->md5 || settings->compress) && settings->format != FORMAT_DEFAULT &&
+        settings->format != FORMAT_EXTBINARY)
+        fail_usage("--%s needs -f extbinary", settings->md5 ? "md5" : "compress");
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {.format = FORMAT_DEFAULT};
+    const struct cli_option options[] = {
+        {'f', "format", CLI_CHOICE(&settings.format, "FORMAT", format_names),
+         "extbinary (the default for samples) or text"},
+        {0, "md5", CLI_FLAG(&settings.md5), "in extbinary, store hashes in place of names"},
+        {0, "compress", CLI_FLAG(&settings.compress), "in extbinary, compress with zlib"},
+        {0},
+    };
+    struct cli cli = {.name = "emit",
+                      .synopsis =
+                          "[-f FORMAT] [--md5] [--compress] [--fragment] [-o FILE] [FILE...]",
+                      .summary = "Write a stream's profile as a file for a compiler.",
+                      .options = options,
+                      .features = CLI_FILTER};
+
+    cli_parse(&cli, argc, argv);
+    check_settings(&settings);
+    emit(&cli, &settings);
+    return EXIT_SUCCESS;
+}
