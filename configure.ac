@@ -19,7 +19,11 @@ AC_SEARCH_LIBS([ZydisDecoderDecodeInstruction], [Zydis], [],
                [AC_MSG_ERROR([Zydis 4 is missing (Debian: libzydis-dev)])])
 AC_SEARCH_LIBS([pow], [m])
 
-AM_CONDITIONAL([HOST_X86_64], [test "$host_cpu" = x86_64])
+can_record=no
+AS_IF([test "$host_cpu" = x86_64],
+      [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [can_record=yes],
+                    [AC_MSG_WARN([softlbr cannot record without Zydis 4 (Debian: libzydis-dev)])])])
+AM_CONDITIONAL([CAN_RECORD], [test "$can_record" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

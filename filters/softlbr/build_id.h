@@ -1,0 +1,18 @@
+/* Build-ids, read from a process's own memory. That works where the file has been replaced or
+ * deleted, or lies in another mount namespace. */
+#ifndef SOFTLBR_BUILD_ID_H
+#define SOFTLBR_BUILD_ID_H
+
+#include "filters/softlbr/maps.h"
+
+/* perf has room for no more. */
+enum { MAX_BUILD_ID_SIZE = 20 };
+
+struct build_id {
+    uint8_t size; /* 0 if there is none. */
+    uint8_t bytes[MAX_BUILD_ID_SIZE];
+};
+
+struct build_id build_id_of(pid_t tid, const struct maps *maps, const struct mapping *code);
+
+#endif

@@ -1,0 +1,52 @@
+/* Decoding, and the decision on how an instruction can be run away from its program. */
+#ifndef SOFTLBR_INSTRUCTION_H
+#define SOFTLBR_INSTRUCTION_H
+
+#include "filters/softlbr/snapshot.h"
+
+#include <Zydis/Zydis.h>
+
+enum treatment {
+    TREAT_END,       /* It needs the kernel, has no repeatable result, or is unknown. */
+    TREAT_SKIP,      /* It changes no register and no memory. */
+    TREAT_COPY,      /* It can run as it is, but for one memory operand. */
+    TREAT_INTERPRET, /* See interpret.h. */
+    TREAT_ADDRESS,   /* lea */
+    TREAT_PUSH,
+    TREAT_POP,
+    TREAT_LEAVE,
+    TREAT_CONDITIONAL,
+    TREAT_JUMP,
+    TREAT_CALL,
+    TREAT_RETURN,
+};
+
+struct instruction {
+    uint64_t address;
+    uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+#define EACH_OPERAND(operand, instruction)                                                         \
+    for (const ZydisDecodedOperand *(operand) = (instruction)->operands;                           \
+         (operand) < (instruction)->operands + (instruction)->decoded.operand_count; (operand)++)
+
+/* False if there is no instruction at the address that the program could run. */
+bool instruction_fetch(struct instruction *instruction, struct snapshot *snapshot,
+                       uint64_t address);
+
+enum treatment instruction_treatment(const struct instruction *instruction);
+
+/* The first memory operand, or NULL. */
+const ZydisDecodedOperand *instruction_memory(const struct instruction *instruction);
+
+static inline uint64_t instruction_end(const struct instruction *instruction)
+{
+    return instruction->address + instruction->decoded.length;
+}
+
+/* 0 to 15 for any part of a general register, else -1. */
+int general_register(ZydisRegister name);
+
+#endif

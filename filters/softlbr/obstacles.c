@@ -1,0 +1,125 @@
+#include "filters/softlbr/obstacles.h"
+
+#include "filters/softlbr/procfs.h"
+#include "filters/softlbr/vectors.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct trial {
+    pid_t pid;
+    int error;
+};
+
+static uint64_t status_number(pid_t pid, const char *name,
+                              uint64_t (*parse)(const struct buffer *, const char *))
+{
+    struct buffer status = {0};
+
+    procfs_read(&status, "%d/status", pid);
+    uint64_t number = parse(&status, name);
+    buffer_deinit(&status);
+    return number;
+}
+
+static bool has_capability(int capability)
+{
+    return status_number(getpid(), "CapEff", procfs_hex_field) >> capability & 1;
+}
+
+static bool is_filtered(void)
+{
+    return status_number(getpid(), "Seccomp", procfs_decimal_field) != 0;
+}
+
+char *explain_ptrace_error(pid_t pid, int error)
+{
+    uint64_t tracer = status_number(pid, "TracerPid", procfs_decimal_field);
+    long scope = procfs_setting("kernel/yama/ptrace_scope");
+    bool privileged = has_capability(CAP_SYS_PTRACE);
+
+    if (tracer)
+        return xasprintf("process %d is tracing it already; detach that debugger", (int)tracer);
+    if (!privileged && status_number(pid, "Uid", procfs_decimal_field) != getuid())
+        return xstrdup("it belongs to another user; run softlbr as that user, or as root");
+    if (scope >= 3 || (!privileged && scope == 2) ||
+        (!privileged && scope == 1 &&
+         status_number(pid, "PPid", procfs_decimal_field) != (uint64_t)getpid()))
+        return xasprintf("kernel.yama.ptrace_scope is %ld; lower it%s", scope,
+                         scope >= 3 ? ", which takes a reboot" : ", or grant CAP_SYS_PTRACE");
+    if (is_filtered())
+        return xasprintf("ptrace or process_vm_readv: %s; allow both in the seccomp filter (for "
+                         "Docker, --cap-add SYS_PTRACE)",
+                         strerror(error));
+    return xasprintf("ptrace: %s; a process that is set-user-ID or not dumpable needs "
+                     "CAP_SYS_PTRACE, and a security module may forbid it",
+                     strerror(error));
+}
+
+char *explain_timer_error(int error)
+{
+    long paranoia = procfs_setting("kernel/perf_event_paranoid");
+
+    if (error == EACCES && paranoia > 2)
+        return xasprintf("kernel.perf_event_paranoid is %ld, and timers need 2 or less", paranoia);
+    return xasprintf("perf_event_open: %s%s", strerror(error),
+                     is_filtered() ? " (allow it in the seccomp filter)" : "");
+}
+
+/* The end of this thread detaches it again. */
+static void *try_tracing(void *argument)
+{
+    struct trial *trial = argument;
+    char byte;
+    struct iovec here = {&byte, 1}, nowhere = {NULL, 1};
+
+    if (ptrace(PTRACE_SEIZE, trial->pid, 0, 0) != 0 ||
+        (process_vm_readv(trial->pid, &here, 1, &nowhere, 1, 0) < 0 && errno != EFAULT))
+        trial->error = errno;
+    return NULL;
+}
+
+static char *try_process(pid_t pid)
+{
+    struct trial trial = {.pid = pid};
+    pthread_t thread;
+
+    errno = pthread_create(&thread, NULL, try_tracing, &trial);
+    if (errno)
+        fail_errno("cannot start a thread");
+    pthread_join(thread, NULL);
+    return trial.error ? explain_ptrace_error(pid, trial.error) : NULL;
+}
+
+static char *try_child(void)
+{
+    pid_t child = fork();
+
+    if (child < 0)
+        fail_errno("cannot start a process");
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sleep(60);
+        _exit(EXIT_SUCCESS);
+    }
+    char *obstacle = try_process(child);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return obstacle;
+}
+
+char *find_obstacle(pid_t pid)
+{
+    if (!vectors_can_be_saved())
+        return xstrdup("this processor lacks XSAVE; give the virtual machine a newer model");
+    if (access("/proc/self/maps", R_OK) != 0)
+        return xstrdup("/proc is not mounted");
+    return pid ? try_process(pid) : try_child();
+}

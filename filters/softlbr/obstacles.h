@@ -1,0 +1,16 @@
+/* What the system's settings forbid, in words that name the setting. The caller frees the texts. */
+#ifndef SOFTLBR_OBSTACLES_H
+#define SOFTLBR_OBSTACLES_H
+
+#include <sys/types.h>
+
+/* Why ptrace refused this process with this errno. */
+char *explain_ptrace_error(pid_t pid, int error);
+
+/* Why perf_event_open failed with this errno. */
+char *explain_timer_error(int error);
+
+/* Why the process cannot be recorded, or NULL. With 0, it tries a child of ours. */
+char *find_obstacle(pid_t pid);
+
+#endif

@@ -1,0 +1,26 @@
+/* Files under /proc. A task can vanish at any moment, so a failure to read one is not an error. */
+#ifndef SOFTLBR_PROCFS_H
+#define SOFTLBR_PROCFS_H
+
+#include "common/base/buffer.h"
+
+/* Replaces the contents with those of /proc/PATH. */
+bool procfs_read(struct buffer *contents, const char *path_format, ...) PRINTF_LIKE(2);
+
+/* A descriptor for procfs_reread, or -1. */
+int procfs_open(const char *path_format, ...) PRINTF_LIKE(1);
+bool procfs_reread(struct buffer *contents, int fd);
+
+/* The value on the line "NAME:" of a status file; empty if there is none. */
+struct text procfs_field(const struct buffer *status, const char *name);
+/* These give 0 for a missing field. */
+uint64_t procfs_decimal_field(const struct buffer *status, const char *name);
+uint64_t procfs_hex_field(const struct buffer *status, const char *name);
+
+/* Takes the next word as a decimal number. */
+bool procfs_take_number(struct text *text, uint64_t *number);
+
+/* The number in /proc/sys/PATH, or 0 if the kernel has no such setting. */
+long procfs_setting(const char *path);
+
+#endif

@@ -1,0 +1,57 @@
+/* The threads of a process and its descendants, found by polling /proc. Nothing stays attached to
+ * them, so they fork, exec and take signals exactly as they would alone. */
+#ifndef SOFTLBR_TASKS_H
+#define SOFTLBR_TASKS_H
+
+#include "filters/softlbr/maps.h"
+
+enum { THREAD_NAME_SIZE = 16 };
+
+struct process {
+    pid_t pid;
+    size_t thread_count; /* That are known. It is freed with the last of them. */
+    struct maps maps;
+    uint64_t announced_hash;   /* The maps' code_hash, when they were last written out. */
+    ARRAY(uint64_t) announced; /* A hash of each mapping written then, sorted. */
+};
+
+struct thread {
+    pid_t tid;
+    struct process *process;
+    char name[THREAD_NAME_SIZE];
+    bool name_announced;
+    int timer; /* Owned; for halt.h; -1 if there is none. */
+
+    uint64_t birth, cpu_ticks; /* As of the last visit. The birth tells a reused id apart. */
+    int64_t visited;
+    unsigned quiet_visits;
+    uint64_t newest_pid;  /* The system's, when its children were last listed. */
+    uint64_t ran, waited; /* The scheduler's totals, when cpu_share was worked out. */
+    double cpu_share;     /* Of the time that it is runnable. */
+};
+
+struct tasks {
+    ARRAY(struct thread *) threads; /* By id. */
+    bool adopts;                    /* Whether our own children are followed. */
+    pid_t last_busy, last_quiet;    /* Where the two rounds of visits have got to. */
+    uint64_t newest_pid;
+    int64_t last_poll;
+    struct buffer scratch;
+};
+
+/* A runnable thread, and the processor time that a sample of it stands for. */
+struct pick {
+    struct thread *thread; /* NULL if none is runnable. Valid until the next poll. */
+    double nanoseconds;
+};
+
+/* Follows `pid` and its descendants. With `adopts`, our own children are among those. */
+void tasks_init(struct tasks *tasks, pid_t pid, bool adopts);
+void tasks_deinit(struct tasks *tasks);
+
+/* Visits a bounded number of threads, and picks one at random. */
+struct pick tasks_poll(struct tasks *tasks);
+
+void thread_drop_timer(struct thread *thread);
+
+#endif

@@ -1,0 +1,102 @@
+#include "filters/softlbr/vectors.h"
+
+#include <cpuid.h>
+#include <string.h>
+
+enum component { XMM = 1, YMM_UPPER = 2, MASKS = 5, ZMM_UPPER = 6, ZMM_16_TO_31 = 7, COMPONENTS };
+enum { XMM_OFFSET = 160, IN_USE_OFFSET = 512, CPUID_XSAVE_LEAF = 0xd };
+
+struct extent {
+    unsigned offset, size; /* The size is 0 if the processor lacks the component. */
+};
+
+/* Bytes `start` to `start + size` of a register. */
+struct piece {
+    enum component component;
+    size_t start, size;
+};
+
+bool vectors_can_be_saved(void)
+{
+    unsigned eax, ebx, ecx, edx;
+
+    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_OSXSAVE;
+}
+
+bool vectors_can_run(bool avx512)
+{
+    return avx512 ? __builtin_cpu_supports("avx512f") : __builtin_cpu_supports("avx2");
+}
+
+/* Remembered, because cpuid traps in a virtual machine. */
+static struct extent extent_of(enum component component)
+{
+    static struct extent extents[COMPONENTS] = {[XMM] = {XMM_OFFSET, 16 * 16}};
+    struct extent *extent = &extents[component];
+    unsigned ecx, edx;
+
+    if (!extent->size && vectors_can_run(component >= MASKS))
+        __cpuid_count(CPUID_XSAVE_LEAF, component, extent->size, extent->offset, ecx, edx);
+    return *extent;
+}
+
+/* A component that is not in use holds zeros, whatever its bytes say. */
+static bool in_use(const struct machine *machine, enum component component)
+{
+    return machine->vectors[IN_USE_OFFSET] >> component & 1;
+}
+
+/* NULL if the processor lacks it. */
+static uint8_t *open_component(struct machine *machine, enum component component)
+{
+    struct extent extent = extent_of(component);
+
+    if (!extent.size)
+        return NULL;
+    if (!in_use(machine, component))
+        memset(machine->vectors + extent.offset, 0, extent.size);
+    machine->vectors[IN_USE_OFFSET] |= 1 << component;
+    return machine->vectors + extent.offset;
+}
+
+/* Ends with an empty piece. */
+static const struct piece *pieces_of(int number)
+{
+    static const struct piece low[] = {{XMM, 0, 16}, {YMM_UPPER, 16, 16}, {ZMM_UPPER, 32, 32}, {0}};
+    static const struct piece high[] = {{ZMM_16_TO_31, 0, 64}, {0}};
+
+    return number < 16 ? low : high;
+}
+
+void vectors_get(const struct machine *machine, int number, union vector *value)
+{
+    *value = (union vector){0};
+    for (const struct piece *piece = pieces_of(number); piece->size; piece++)
+        if (in_use(machine, piece->component))
+            memcpy(value->bytes + piece->start,
+                   machine->vectors + extent_of(piece->component).offset +
+                       number % 16 * piece->size,
+                   piece->size);
+}
+
+void vectors_set(struct machine *machine, int number, const union vector *value)
+{
+    for (const struct piece *piece = pieces_of(number); piece->size; piece++) {
+        uint8_t *component = open_component(machine, piece->component);
+
+        if (component)
+            memcpy(component + number % 16 * piece->size, value->bytes + piece->start, piece->size);
+    }
+}
+
+uint64_t vectors_take_mask(struct machine *machine, int number)
+{
+    uint8_t *masks = open_component(machine, MASKS);
+    uint64_t mask = 0;
+
+    if (masks) {
+        memcpy(&mask, masks + number * sizeof mask, sizeof mask);
+        memset(masks + number * sizeof mask, 0, sizeof mask);
+    }
+    return mask;
+}
