@@ -43,7 +43,8 @@ static struct perf_event_attr describe_event(bool with_stacks)
     return (struct perf_event_attr){
         .type = PERF_TYPE_HARDWARE,
         .size = PERF_ATTR_SIZE_VER5,
-        .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+        /* Not "branches": with a period of 1, perf takes that for Intel BTS. */
+        .config = PERF_COUNT_HW_CPU_CYCLES,
         .sample_period = 1,
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                        PERF_SAMPLE_BRANCH_STACK | (with_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
