@@ -1,0 +1,24 @@
+/* What the unwinder must know about each instruction of a function. */
+#ifndef UNWIND_SHAPE_H
+#define UNWIND_SHAPE_H
+
+#include "common/binary/instructions.h"
+
+struct step {
+    /* Execution runs from one instruction to a later one without a taken branch only if these are
+     * equal. */
+    uint32_t stretch;
+    /* The frame pointer points at the function's own frame. Elsewhere (a prologue, an epilogue, a
+     * path or a function that needs no frame), a walk of the frames misses the caller. */
+    bool framed;
+};
+
+struct shape {
+    bool has_frame, makes_calls;
+    struct step steps[]; /* One for each of function_instructions. */
+};
+
+/* The result belongs to the arena. */
+const struct shape *shape_of(struct function *function, struct arena *arena);
+
+#endif

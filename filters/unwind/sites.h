@@ -1,0 +1,58 @@
+/* The addresses that samples mention, each looked up in its binary once. */
+#ifndef UNWIND_SITES_H
+#define UNWIND_SITES_H
+
+#include "common/base/table.h"
+#include "common/binary/binary_set.h"
+#include "common/stream/record.h"
+#include "filters/unwind/shape.h"
+
+/* There is one for each place, so equal sites are equal pointers. */
+struct site {
+    struct place place; /* Its binary is never NULL. */
+    /* NULL in foreign code: a binary that we lack, a linker stub, or code without a symbol. */
+    struct function *function;
+    const struct site *call; /* The call that returns here, or NULL. */
+    struct step step;
+    uint8_t kind; /* An enum instruction_kind; INSTRUCTION_INVALID if we lack the binary. */
+    bool is_entry;
+
+    /* These need a function. */
+    const struct shape *shape;
+    struct function *callee; /* Of a direct call; otherwise NULL. */
+};
+
+struct sites {
+    struct binary_set *binaries; /* Borrowed. */
+    const struct label *unknown;
+    ARRAY(struct site *) all;
+    struct index index;
+    struct table shapes, calls;
+    struct arena arena;
+};
+
+void sites_init(struct sites *sites, struct binary_set *binaries, struct keys *keys);
+void sites_deinit(struct sites *sites);
+
+/* Valid until sites_deinit. */
+NEVER_NULL const struct site *site_at(struct sites *sites, struct place place);
+
+struct direct_calls {
+    size_t count;
+    const struct site *last;
+};
+
+/* The direct calls to `callee` in `caller`, which is a function of `binary`. */
+struct direct_calls sites_calling(struct sites *sites, const struct label *binary,
+                                  struct function *caller, const struct function *callee);
+
+/* Whether execution can run from one to the other without a taken branch. Of foreign code nothing
+ * is known, so it always can. */
+static inline bool site_runs_to(const struct site *from, const struct site *to)
+{
+    return from->function == to->function &&
+           (!from->function ||
+            (from->step.stretch == to->step.stretch && from->place.address <= to->place.address));
+}
+
+#endif
