@@ -19,18 +19,25 @@ const struct elf_file *binary_debug_file(struct binary *binary)
     return debug_file_of(binary)->file;
 }
 
-static Elf_Scn *either_section(const struct elf_file *file, const char *name, const char *gnu_name)
+/* GNU's older compression renames .debug_x to .zdebug_x. */
+static Elf_Scn *debug_section(const struct elf_file *file, const char *name)
 {
     Elf_Scn *section = elf_file_section(file, name);
 
-    return section ? section : elf_file_section(file, gnu_name);
+    if (!section) {
+        char *renamed = xasprintf(".z%s", name + 1);
+
+        section = elf_file_section(file, renamed);
+        free(renamed);
+    }
+    return section;
 }
 
 Dwarf *binary_dwarf(struct binary *binary)
 {
     struct debug_file *debug = debug_file_of(binary);
 
-    if (!debug->dwarf && either_section(debug->file, ".debug_info", ".zdebug_info")) {
+    if (!debug->dwarf && debug_section(debug->file, ".debug_info")) {
         debug->dwarf = dwarf_begin_elf(debug->file->elf, DWARF_C_READ, NULL);
         if (!debug->dwarf)
             binary_fail_dwarf(binary, "the debug sections");
@@ -38,12 +45,12 @@ Dwarf *binary_dwarf(struct binary *binary)
     return debug->dwarf;
 }
 
-struct text binary_debug_lines(struct binary *binary)
+struct text binary_debug_section(struct binary *binary, const char *name)
 {
     const struct elf_file *file = binary_debug_file(binary);
 
     /* libdw has replaced a compressed section's data with the plain bytes. */
-    return elf_file_contents(file, either_section(file, ".debug_line", ".zdebug_line"));
+    return elf_file_contents(file, debug_section(file, name));
 }
 
 void binary_fail_dwarf(struct binary *binary, const char *what)

@@ -12,8 +12,9 @@ const struct elf_file *binary_debug_file(struct binary *binary);
 /* NULL if there is no debug information. */
 Dwarf *binary_dwarf(struct binary *binary);
 
-/* The uncompressed contents of .debug_line. Needs binary_dwarf to have succeeded. */
-struct text binary_debug_lines(struct binary *binary);
+/* The uncompressed contents of a section such as ".debug_line"; empty if there is none. Needs
+ * binary_dwarf to have succeeded. */
+struct text binary_debug_section(struct binary *binary, const char *name);
 
 /* Fails with libdw's last error. `what` says what was being read. */
 _Noreturn void binary_fail_dwarf(struct binary *binary, const char *what);

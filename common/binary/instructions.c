@@ -21,15 +21,19 @@ bool binary_decode(const struct binary *binary, uint64_t address, struct instruc
 static void decode_function(struct function *function)
 {
     ARRAY(struct instruction) decoded = {0};
+    uint32_t run = 0;
 
-    for (size_t i = 0; i < function->range_count; i++) {
+    for (size_t i = 0; i < function->range_count; i++, run++) {
         struct address_range range = function->ranges[i];
         struct text code = binary_code_at(function->binary, range.start);
 
         code.size = MIN(code.size, range.end - range.start);
-        for (size_t done = 0; done < code.size; done += array_last(&decoded).size)
+        for (size_t done = 0; done < code.size; done += array_last(&decoded).size) {
             array_push(&decoded,
                        decode(function->binary, text_after(code, done), range.start + done));
+            array_last(&decoded).run = run;
+            run += instruction_ends_range(&array_last(&decoded));
+        }
     }
     function->instructions = xreallocarray(decoded.items, decoded.count, sizeof *decoded.items);
     function->instruction_count = decoded.count;

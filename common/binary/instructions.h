@@ -22,6 +22,7 @@ enum instruction_kind {
 struct instruction {
     uint64_t address;
     uint64_t target; /* Of a CONDITIONAL, JUMP or CALL; otherwise 0. */
+    uint32_t run;    /* Changes after each branch that is always taken, and between ranges. */
     uint16_t opcode; /* Equal for one operation with other operands. Never store it. */
     uint8_t size;
     uint8_t kind; /* An enum instruction_kind. */
@@ -61,6 +62,13 @@ static inline bool instruction_is_call(const struct instruction *instruction)
 static inline bool instruction_ends_range(const struct instruction *instruction)
 {
     return instruction->kind >= INSTRUCTION_JUMP && instruction->kind <= INSTRUCTION_RETURN;
+}
+
+/* Whether execution can get from one of a function's instructions to another without a branch. */
+static inline bool instructions_run_straight(const struct instruction *first,
+                                             const struct instruction *last)
+{
+    return first <= last && first->run == last->run;
 }
 
 #endif

@@ -1,50 +1,15 @@
 #include "common/binary/line_table.h"
 
-#include "common/base/cursor.h"
-
 #include <dwarf.h>
 
 struct line_program {
+    struct line_header header;
     struct cursor cursor;
-    uint8_t instruction_size, line_range, opcode_base;
-    int8_t line_base;
-    const uint8_t *operand_counts; /* Of standard opcodes, from 1. */
     struct line_row row;
     struct line_table *table;
 };
 
 static const struct line_row first_row = {.line = 1, .file = 1};
-
-static void read_header(struct line_program *program, struct cursor *section)
-{
-    uint64_t size = cursor_u32(section, "the line table's size");
-    bool wide = size == DWARF3_LENGTH_64_BIT;
-    struct cursor *cursor = &program->cursor;
-
-    if (wide)
-        size = cursor_u64(section, "the line table's size");
-    *cursor = cursor_take(section, size, "the line table");
-
-    uint16_t version = cursor_u16(cursor, "the version");
-
-    if (version < 2 || version > 5)
-        cursor_fail(cursor, "line tables of DWARF %u are not supported; build with -gdwarf-5",
-                    version);
-    if (version >= 5)
-        cursor_bytes(cursor, 2, "the address size");
-    size = wide ? cursor_u64(cursor, "the header's size") : cursor_u32(cursor, "the header's size");
-
-    struct cursor header = cursor_take(cursor, size, "the header");
-
-    program->instruction_size = cursor_u8(&header, "the instruction size");
-    cursor_bytes(&header, version >= 4 ? 2 : 1, "the defaults");
-    program->line_base = (int8_t)cursor_u8(&header, "the line base");
-    program->line_range = cursor_u8(&header, "the line range");
-    program->opcode_base = cursor_u8(&header, "the opcode base");
-    if (!program->line_range || !program->opcode_base)
-        cursor_fail(&header, "the line table's header is damaged");
-    program->operand_counts = cursor_bytes(&header, program->opcode_base - 1U, "the opcode list");
-}
 
 static void add_row(struct line_program *program)
 {
@@ -100,7 +65,7 @@ static void run_extended(struct line_program *program)
 
 static void advance(struct line_program *program, uint64_t instructions)
 {
-    program->row.address += instructions * program->instruction_size;
+    program->row.address += instructions * program->header.instruction_size;
 }
 
 static void run_standard(struct line_program *program, uint8_t opcode)
@@ -121,39 +86,35 @@ static void run_standard(struct line_program *program, uint8_t opcode)
         program->row.file = (uint32_t)cursor_uleb(cursor, "a file number");
         break;
     case DW_LNS_const_add_pc:
-        advance(program, (255U - program->opcode_base) / program->line_range);
+        advance(program, (255U - program->header.opcode_base) / program->header.line_range);
         break;
     case DW_LNS_fixed_advance_pc:
         program->row.address += cursor_u16(cursor, "an address step");
         break;
     default:
-        for (uint8_t left = program->operand_counts[opcode - 1]; left > 0; left--)
+        for (uint8_t left = program->header.operand_counts[opcode - 1]; left > 0; left--)
             cursor_uleb(cursor, "an operand");
     }
 }
 
 static void run_special(struct line_program *program, unsigned step)
 {
-    advance(program, step / program->line_range);
-    program->row.line += (uint32_t)program->line_base + step % program->line_range;
+    advance(program, step / program->header.line_range);
+    program->row.line += (uint32_t)program->header.line_base + step % program->header.line_range;
     add_row(program);
 }
 
-void line_table_read(struct line_table *table, const char *name, struct text section,
-                     uint64_t offset)
+void line_table_read(struct line_table *table, const struct line_header *header)
 {
-    struct cursor cursor = cursor_over(name, section.data, section.size);
-    struct line_program program = {.row = first_row, .table = table};
+    struct line_program program = {*header, header->program, first_row, table};
 
     *table = (struct line_table){0};
     array_push(&table->sequence_starts, 0);
-    cursor_seek(&cursor, offset, "a unit's line table");
-    read_header(&program, &cursor);
     while (cursor_left(&program.cursor)) {
         uint8_t opcode = program.cursor.data[program.cursor.position++];
 
-        if (opcode >= program.opcode_base)
-            run_special(&program, opcode - program.opcode_base);
+        if (opcode >= program.header.opcode_base)
+            run_special(&program, opcode - program.header.opcode_base);
         else if (opcode)
             run_standard(&program, opcode);
         else

@@ -5,7 +5,7 @@
 #ifndef COMMON_BINARY_LINE_TABLE_H
 #define COMMON_BINARY_LINE_TABLE_H
 
-#include "common/base/text.h"
+#include "common/binary/line_header.h"
 #include "common/binary/range_map.h"
 
 struct line_row {
@@ -20,9 +20,7 @@ struct line_table {
     struct range_map sequences;    /* To positions in sequence_starts. */
 };
 
-/* Runs the line program at that offset of .debug_line. `name` is for messages. */
-void line_table_read(struct line_table *table, const char *name, struct text section,
-                     uint64_t offset);
+void line_table_read(struct line_table *table, const struct line_header *header);
 void line_table_deinit(struct line_table *table);
 
 /* The row in force at the address, or NULL. `near` is NULL or the answer for a lower address, from

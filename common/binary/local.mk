@@ -18,10 +18,14 @@ libcommon_a_SOURCES += \
 	common/binary/discriminator.h \
 	common/binary/elf_file.c \
 	common/binary/elf_file.h \
+	common/binary/file_table.c \
+	common/binary/file_table.h \
 	common/binary/functions.c \
 	common/binary/functions.h \
 	common/binary/instructions.c \
 	common/binary/instructions.h \
+	common/binary/line_header.c \
+	common/binary/line_header.h \
 	common/binary/line_table.c \
 	common/binary/line_table.h \
 	common/binary/operations.h \

@@ -150,8 +150,10 @@ struct probe_list function_probes_between(struct function *function, uint64_t fi
 {
     const struct function_probes *all = function_probes(function);
 
+    static const struct probe none;
+
     if (!all || first > last)
-        return (struct probe_list){0};
+        return (struct probe_list){&none, 0};
 
     size_t start = COUNT_BELOW(first, all->probes);
     size_t end = last == UINT64_MAX ? all->probes.count : COUNT_BELOW(last + 1, all->probes);

@@ -161,6 +161,14 @@ static enum discriminator_scheme scheme_of(const struct unit *unit)
                                                   : DISCRIMINATORS_LLVM;
 }
 
+/* Functions that the compiler made up have no line, and for them that is right. */
+static bool lacks_first_line(Dwarf_Die *die)
+{
+    return !dwarf_hasattr_integrate(die, DW_AT_decl_line) &&
+           !dwarf_hasattr_integrate(die, DW_AT_artificial) &&
+           !dwarf_hasattr_integrate(die, DW_AT_linkage_name);
+}
+
 static struct function_source *read_source(struct function *function, struct subprogram *subprogram)
 {
     struct function_source *source = arena_alloc(&function->binary->arena, sizeof *source);
@@ -176,9 +184,17 @@ static struct function_source *read_source(struct function *function, struct sub
     source->scopes = finish_scopes(&reader, function_name(function));
     source->scope_count = reader.drafts.count;
     source->lines = find_lines(&reader, source->scopes, unit_lines(source->unit));
+    source->lacks_first_lines = lacks_first_line(&subprogram->die);
     array_deinit(&reader.drafts);
     free(reader.innermost);
     return source;
+}
+
+bool function_has_debug_info(struct function *function)
+{
+    struct subprogram subprogram;
+
+    return binary_subprogram_at(function->binary, function->entry, &subprogram);
 }
 
 const struct function_source *function_source(struct function *function)
@@ -215,32 +231,11 @@ const char *function_name(struct function *function)
     return function->name;
 }
 
-/* libdw leaves a path relative when the directory table's entry is. */
-static const char *file_name_in(struct binary *binary, Dwarf_Die *unit_die, uint32_t file)
-{
-    Dwarf_Files *files;
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_getsrcfiles(unit_die, &files, NULL) == 0
-                           ? dwarf_filesrc(files, file, NULL, NULL)
-                           : NULL;
-    const char *directory =
-        dwarf_formstring(dwarf_attr_integrate(unit_die, DW_AT_comp_dir, &attribute));
-
-    if (!name || name[0] == '/' || !directory || directory[0] != '/')
-        return name;
-
-    char *path = xasprintf("%s/%s", directory, name);
-
-    name = arena_copy(&binary->arena, path, strlen(path));
-    free(path);
-    return name;
-}
-
 const char *function_file_name(struct function *function, uint32_t file)
 {
     const struct function_source *source = function_source(function);
 
-    return source ? file_name_in(function->binary, &source->unit->die, file) : NULL;
+    return source ? unit_file_name(function->binary, &source->unit->die, file) : NULL;
 }
 
 const char *scope_file_name(struct function *function, const struct scope *scope)
@@ -253,5 +248,13 @@ const char *scope_file_name(struct function *function, const struct scope *scope
         !dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute) ||
         !dwarf_cu_die(attribute.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL))
         return NULL;
-    return file_name_in(function->binary, &unit_die, number_in(&attribute));
+    if (attribute.cu == function->source->unit->full_die.cu)
+        unit_die = function->source->unit->die;
+    return unit_file_name(function->binary, &unit_die, number_in(&attribute));
+}
+
+bool functions_share_unit(struct function *a, struct function *b)
+{
+    return a->binary == b->binary &&
+           binary_unit_at(a->binary, a->entry) == binary_unit_at(b->binary, b->entry);
 }

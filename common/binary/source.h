@@ -34,12 +34,16 @@ struct function_source {
     const struct scope *scopes; /* The body first, and callers before their inlinees. */
     size_t scope_count;
     const struct source_line *lines; /* One for each of function_instructions. */
-    struct unit *unit;               /* Private. */
+    bool lacks_first_lines; /* As after -gline-tables-only alone; offsets then mean nothing. */
+    struct unit *unit;      /* Private. */
 };
 
 bool binary_has_debug_info(struct binary *binary);
 /* Fails, naming the compiler flags to add, unless binary_has_debug_info. */
 void binary_require_debug_info(struct binary *binary);
+
+/* Decodes neither instructions nor lines. */
+bool function_has_debug_info(struct function *function);
 
 /* NULL for a function without debug information. */
 const struct function_source *function_source(struct function *function);
@@ -51,6 +55,9 @@ const struct source_line *function_line_of(struct function *function,
 /* The function's name in profiles: its body's scope's, else its canonical symbol. Decodes neither
  * instructions nor lines. */
 const char *function_name(struct function *function);
+
+/* Whether they were compiled together. Reads neither unit. */
+bool functions_share_unit(struct function *a, struct function *b);
 
 /* The path of a source_line's file, or of the file that defines a scope; NULL if unknown. */
 const char *function_file_name(struct function *function, uint32_t file);

@@ -1,10 +1,20 @@
 #include "common/binary/units.h"
 
+#include "common/base/table.h"
+#include "common/binary/file_table.h"
+
 #include <dwarf.h>
+
+struct unit_files {
+    void *key; /* The unit's entry. */
+    struct file_table files;
+};
 
 struct unit_table {
     ARRAY(struct unit) units;
     struct range_map map; /* To positions in units. */
+    struct line_sections line_sections;
+    struct table files; /* Of any unit, also one without code. */
 };
 
 bool die_next_range(struct die_ranges *ranges)
@@ -82,14 +92,27 @@ static void index_units(struct binary *binary, Dwarf *dwarf)
     range_map_seal(&table->map);
 }
 
+static struct line_sections find_line_sections(struct binary *binary)
+{
+    return (struct line_sections){
+        .name = xasprintf("%s: .debug_line", binary_debug_file(binary)->path),
+        .lines = binary_debug_section(binary, ".debug_line"),
+        .line_strings = binary_debug_section(binary, ".debug_line_str"),
+        .strings = binary_debug_section(binary, ".debug_str"),
+    };
+}
+
 static struct unit_table *unit_table_of(struct binary *binary)
 {
     if (!binary->units) {
         Dwarf *dwarf = binary_dwarf(binary);
 
         binary->units = xcalloc(1, sizeof *binary->units);
-        if (dwarf)
+        binary->units->files = TABLE_OF(struct unit_files);
+        if (dwarf) {
             index_units(binary, dwarf);
+            binary->units->line_sections = find_line_sections(binary);
+        }
     }
     return binary->units;
 }
@@ -103,6 +126,10 @@ void unit_table_free(struct unit_table *table)
         range_map_deinit(&unit->map);
         line_table_deinit(&unit->lines);
     }
+    TABLE_EACH(struct unit_files, entry, &table->files)
+        file_table_deinit(&entry->files);
+    table_deinit(&table->files);
+    free(table->line_sections.name);
     array_deinit(&table->units);
     range_map_deinit(&table->map);
     free(table);
@@ -116,6 +143,13 @@ size_t binary_unit_count(struct binary *binary)
 struct unit *binary_unit(struct binary *binary, size_t position)
 {
     return &unit_table_of(binary)->units.items[position];
+}
+
+struct unit *binary_unit_at(struct binary *binary, uint64_t address)
+{
+    const struct mapped_range *range = range_map_find(&unit_table_of(binary)->map, address);
+
+    return range ? binary_unit(binary, range->value) : NULL;
 }
 
 static void open_unit(struct unit *unit)
@@ -198,16 +232,13 @@ void unit_find_all_subprograms(struct unit *unit)
 
 bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subprogram *found)
 {
-    const struct mapped_range *range = range_map_find(&unit_table_of(binary)->map, address);
+    struct unit *unit = binary_unit_at(binary, address);
 
-    if (!range)
-        return false;
-
-    struct unit *unit = binary_unit(binary, range->value);
-
-    for (unsigned extent = SEARCHED_NAMESPACES; extent <= SEARCHED_ALL; extent++) {
+    for (unsigned extent = SEARCHED_NAMESPACES; unit && extent <= SEARCHED_ALL; extent++) {
         search_unit(unit, extent);
-        range = range_map_find(&unit->map, address);
+
+        const struct mapped_range *range = range_map_find(&unit->map, address);
+
         if (range) {
             *found = (struct subprogram){unit, unit->subprograms.items[range->value]};
             return true;
@@ -216,17 +247,38 @@ bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subpro
     return false;
 }
 
-const struct line_table *unit_lines(struct unit *unit)
+/* False for a unit without a line table. */
+static bool read_line_header(struct binary *binary, Dwarf_Die *unit_die, struct line_header *header)
 {
+    struct unit_table *table = unit_table_of(binary);
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
 
-    if (!unit->lines.sequence_starts.count &&
-        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0) {
-        char *name = xasprintf("%s: .debug_line", binary_debug_file(unit->binary)->path);
+    if (dwarf_formudata(dwarf_attr(unit_die, DW_AT_stmt_list, &attribute), &offset) != 0)
+        return false;
+    line_header_read(header, &table->line_sections, offset);
+    return true;
+}
 
-        line_table_read(&unit->lines, name, binary_debug_lines(unit->binary), offset);
-        free(name);
-    }
+const struct line_table *unit_lines(struct unit *unit)
+{
+    struct line_header header;
+
+    if (!unit->lines.sequence_starts.count && read_line_header(unit->binary, &unit->die, &header))
+        line_table_read(&unit->lines, &header);
     return &unit->lines;
+}
+
+const char *unit_file_name(struct binary *binary, Dwarf_Die *unit_die, uint32_t file)
+{
+    struct unit_table *table = unit_table_of(binary);
+    size_t known = table->files.count;
+    struct unit_files *entry = table_insert(&table->files, &unit_die->addr);
+    struct line_header header;
+    Dwarf_Attribute attribute;
+
+    if (table->files.count > known && read_line_header(binary, unit_die, &header))
+        file_table_read(&entry->files, &header, &table->line_sections,
+                        dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute)));
+    return file_table_path(&entry->files, file, &binary->arena);
 }

@@ -28,6 +28,8 @@ struct subprogram {
 /* Counts the units that have code. */
 size_t binary_unit_count(struct binary *binary);
 struct unit *binary_unit(struct binary *binary, size_t position);
+/* NULL if there is none. Does not read the unit. */
+struct unit *binary_unit_at(struct binary *binary, uint64_t address);
 
 /* False if no function's debug information covers the address. */
 bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subprogram *found);
@@ -35,6 +37,8 @@ bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subpro
 /* Completes unit->subprograms. */
 void unit_find_all_subprograms(struct unit *unit);
 const struct line_table *unit_lines(struct unit *unit);
+/* NULL if the unit's line table has no file of that number. */
+const char *unit_file_name(struct binary *binary, Dwarf_Die *unit_die, uint32_t file);
 
 void unit_table_free(struct unit_table *table);
 

@@ -1,0 +1,124 @@
+#include "filters/symbolize/intake.h"
+
+#include "common/base/count.h"
+#include "common/profile/records.h"
+
+void refuse_unprocessed(const struct recorded *recorded, const struct binary *binary)
+{
+    if (recorded->has_samples)
+        fail("%s: its samples still have their stacks; put unwind -b %s before symbolize, or run "
+             "perf2ranges --no-stacks",
+             binary->path, binary->path);
+    if (recorded->has_ips)
+        fail("%s: its samples have no branches; put ip2ranges -b %s before symbolize", binary->path,
+             binary->path);
+}
+
+static struct recorded *note_binary(struct intake *intake, const struct label *key)
+{
+    return table_insert(&intake->binaries, (const void *)&key);
+}
+
+/* Such records can run to gigabytes, so they are refused at once where the match is certain. */
+static void note_unprocessed(struct intake *intake, const struct label *key, enum record_type type)
+{
+    struct recorded *recorded = note_binary(intake, key);
+    bool *noted = type == RECORD_IP ? &recorded->has_ips : &recorded->has_samples;
+
+    if (*noted)
+        return;
+    *noted = true;
+    if (intake->files->searches || !is_build_id(label_text(key)))
+        return;
+
+    const struct binary *binary = binary_set_find(intake->files, label_text(key));
+
+    if (binary)
+        refuse_unprocessed(recorded, binary);
+}
+
+static void note_sample(struct intake *intake, const struct record *record)
+{
+    const struct label *last = NULL;
+
+    for (size_t i = 0; i < record->branches.count; i++) {
+        const struct label *key = record->branches.items[i].to.binary;
+
+        if (key && key != last)
+            note_unprocessed(intake, key, RECORD_SAMPLE);
+        last = key;
+    }
+}
+
+static void keep_pair(struct intake *intake, const struct reader *reader,
+                      const struct record *record)
+{
+    bool is_range = record->type == RECORD_RANGE;
+    struct counted_pair wanted = {.key = {record->context, record->binary,
+                                          is_range ? record->binary : record->to_binary,
+                                          record->from, record->to}};
+    struct counted_pair *pair =
+        table_insert(is_range ? &intake->ranges : &intake->branches, &wanted);
+
+    if (record->context && record->context->kinds != FRAME_ADDRESS)
+        reader_fail(reader, "the context of a %s record must hold addresses, not names",
+                    record_spelling(record->type));
+    pair->count = count_add(pair->count, record->count);
+    intake->has_contexts |= record->context != NULL;
+    note_binary(intake, wanted.key.to_binary);
+
+    struct recorded *recorded = note_binary(intake, record->binary);
+
+    if (is_range)
+        recorded->ranges = count_add(recorded->ranges, record->count);
+}
+
+/* Returns whether the record is used up. */
+static bool take(struct intake *intake, const struct reader *reader, const struct record *record)
+{
+    struct recorded *recorded;
+
+    switch (record->type) {
+    case RECORD_RANGE:
+    case RECORD_BRANCH:
+        keep_pair(intake, reader, record);
+        return true;
+    case RECORD_SAMPLES:
+        recorded = note_binary(intake, record->binary);
+        recorded->samples = count_add(recorded->samples, record->count);
+        return true;
+    case RECORD_BINARY:
+        binary_set_declare(intake->files, label_text(record->binary), label_text(record->label));
+        return false;
+    case RECORD_FLAG:
+        intake->has_contexts |= profile_flag_of(record->label) == PROFILE_CONTEXTS;
+        return false;
+    case RECORD_IP:
+        note_unprocessed(intake, record->binary, RECORD_IP);
+        return false;
+    case RECORD_SAMPLE:
+        note_sample(intake, record);
+        return false;
+    default:
+        return false;
+    }
+}
+
+void intake_read(struct intake *intake, struct binary_set *files, struct reader *reader,
+                 struct writer *others)
+{
+    *intake = (struct intake){.files = files,
+                              .ranges = TABLE_OF(struct counted_pair),
+                              .branches = TABLE_OF(struct counted_pair),
+                              .binaries = TABLE_OF(struct recorded)};
+    for (const struct record *record; (record = reader_next(reader));)
+        if (!take(intake, reader, record))
+            writer_put(others, record);
+}
+
+void intake_deinit(struct intake *intake)
+{
+    table_deinit(&intake->ranges);
+    table_deinit(&intake->branches);
+    table_deinit(&intake->binaries);
+}

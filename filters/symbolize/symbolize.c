@@ -1,0 +1,92 @@
+/* symbolize: ranges and branches become a sample profile. */
+#include "common/base/cli.h"
+#include "common/profile/records.h"
+#include "filters/symbolize/builder.h"
+#include "filters/symbolize/catalog.h"
+#include "filters/symbolize/choice.h"
+
+struct settings {
+    cli_strings binaries;
+    bool no_probes, symbol_list, keep_recursion, no_tail_calls;
+};
+
+static void count(struct builder *builder, const struct settings *settings)
+{
+    bool with_probes = builder->profile.flags & PROFILE_PROBES;
+
+    if (!(builder->profile.flags & PROFILE_CONTEXTS)) {
+        (with_probes ? count_probes : count_lines)(builder);
+        return;
+    }
+    if (!settings->no_tail_calls)
+        tail_calls_learn(&builder->callers.tail_calls, builder->trace);
+    (with_probes ? count_probes_in_contexts : count_lines_in_contexts)(builder);
+}
+
+static void symbolize(struct intake *intake, const struct settings *settings, struct keys *keys,
+                      struct writer *writer)
+{
+    unsigned flags = choose_binaries(intake, !settings->no_probes);
+    struct trace trace;
+    struct builder builder = {.trace = &trace};
+
+    trace_place(&trace, intake, flags & PROFILE_PROBES, keys, writer);
+    profile_init(&builder.profile, keys);
+    builder.profile.flags = flags | (intake->has_contexts ? PROFILE_CONTEXTS : 0);
+    outlines_init(&builder.outlines, keys, flags & PROFILE_PROBES);
+    callers_init(&builder.callers, intake, &builder.outlines, settings->keep_recursion);
+    count(&builder, settings);
+    report_shared_names(&trace, &builder.outlines);
+    trace_deinit(&trace);
+    callers_deinit(&builder.callers);
+    write_sources(&builder.outlines, writer);
+    if (settings->symbol_list)
+        list_symbols(&builder.profile, intake);
+    builder_finish(&builder);
+    outlines_deinit(&builder.outlines);
+    profile_write(&builder.profile, writer);
+    profile_deinit(&builder.profile);
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    const struct cli_option options[] = {
+        {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
+         "a program or library that was sampled; repeats (default: all that are found)"},
+        {0, "keep-recursion", CLI_FLAG(&settings.keep_recursion),
+         "keep repeated frames in contexts"},
+        {0, "no-probes", CLI_FLAG(&settings.no_probes),
+         "count by line even if there are pseudo-probes"},
+        {0, "no-tail-calls", CLI_FLAG(&settings.no_tail_calls),
+         "do not infer the frames that tail calls removed"},
+        {0, "symbol-list", CLI_FLAG(&settings.symbol_list), "list all functions, sampled or not"},
+        {0},
+    };
+    struct cli cli = {.name = "symbolize",
+                      .synopsis =
+                          "[-b BINARY]... [--keep-recursion] [--no-probes] [--no-tail-calls] "
+                          "[--symbol-list] [--fragment] [-o FILE] [FILE...]",
+                      .summary = "Turn ranges and branches into a sample profile.",
+                      .options = options,
+                      .features = CLI_FILTER};
+    struct keys keys = {0};
+    struct binary_set files;
+    struct intake intake;
+    struct reader reader;
+    struct writer writer;
+
+    cli_parse(&cli, argc, argv);
+    binary_set_init(&files, settings.binaries.items, settings.binaries.count);
+    reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
+    writer_open(&writer, cli.output);
+    intake_read(&intake, &files, &reader, &writer);
+    reader_close(&reader);
+    symbolize(&intake, &settings, &keys, &writer);
+    writer_close(&writer);
+    intake_deinit(&intake);
+    binary_set_deinit(&files);
+    keys_deinit(&keys);
+    array_deinit(&settings.binaries);
+    return EXIT_SUCCESS;
+}
