@@ -1,0 +1,43 @@
+/* Command lines, to run or to print. */
+#ifndef PROFPIPE_COMMAND_H
+#define PROFPIPE_COMMAND_H
+
+#include "common/base/buffer.h"
+
+#include <sys/types.h>
+
+/* Owns copies of its words. A zeroed command is empty. */
+typedef ARRAY(char *) command;
+
+/* Starts a command with one of our programs: from this one's directory, and with any prefix or
+ * suffix that this one was installed with. */
+command command_for(const char *program);
+
+#define command_add(to, ...) command_add_words(to, (const char *const[]){__VA_ARGS__, NULL})
+void command_add_words(command *to, const char *const *words);
+/* A file name, which must not be taken for an option. */
+void command_add_path(command *to, const char *path);
+void command_deinit(command *words);
+
+/* Quoted for a shell. */
+void command_spell(struct buffer *out, const command *words);
+
+/* Descriptors for the child's standard input, output and error. -1 leaves one as it is. */
+struct redirection {
+    int input, output, errors;
+};
+
+/* The child is ended if this program dies. It exits with status 127 if it cannot be run. */
+pid_t command_start(command *words, struct redirection redirection);
+/* Returns the status, as waitpid does. */
+int command_wait(pid_t child);
+
+/* Runs it without any input or output. */
+bool command_succeeds(command *words);
+/* Appends its output. If it fails, so does this program, after the command's own message. */
+void command_capture(command *words, struct buffer *output);
+
+/* "exited with status 3", or the like. The caller frees it. */
+char *describe_status(int status);
+
+#endif

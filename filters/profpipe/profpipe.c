@@ -1,0 +1,216 @@
+/* profpipe: picks the stages for recordings, or for a command to record, and runs them. */
+#include "common/base/output.h"
+#include "filters/profpipe/plan.h"
+#include "filters/profpipe/recorder.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct settings {
+    struct conversion conversion;
+    int recorder;
+    const char *keep;
+    bool dry_run, ignore_status;
+};
+
+static void print_plan(const command *recording, const struct pipeline *pipeline)
+{
+    struct output output;
+
+    output_open(&output, NULL);
+    if (recording) {
+        command_spell(&output.buffer, recording);
+        buffer_add_string(&output.buffer, " &&\n");
+    }
+    pipeline_spell(&output.buffer, pipeline);
+    buffer_add_char(&output.buffer, '\n');
+    output_close(&output);
+}
+
+static int convert(const struct settings *settings, unsigned content, const command *recording)
+{
+    struct pipeline pipeline = plan_pipeline(&settings->conversion, content);
+    int status = EXIT_SUCCESS;
+
+    if (settings->dry_run)
+        print_plan(recording, &pipeline);
+    else
+        status = pipeline_run(&pipeline);
+    pipeline_deinit(&pipeline);
+    return status;
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Ctrl-C is how one ends the recording of a server, so it is no failure, and we outlive it. */
+static bool record(command *recording, bool ignore_status)
+{
+    struct sigaction before;
+
+    sigaction(SIGINT, NULL, &before);
+    if (before.sa_handler != SIG_IGN)
+        signal(SIGINT, do_nothing);
+    int status = command_wait(command_start(recording, (struct redirection){-1, -1, -1}));
+    sigaction(SIGINT, &before, NULL);
+    int ending = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (!ending || ending == 128 + SIGINT || ignore_status)
+        return true;
+    char *how = describe_status(status);
+    remark("the recorded command %s, so no profile was written; if that is its normal end, give "
+           "--ignore-status",
+           how);
+    free(how);
+    return false;
+}
+
+/* Finds out before a long recording rather than after it. */
+static void check_paths(const struct conversion *conversion)
+{
+    struct stat status;
+    struct output trial;
+
+    ARRAY_EACH(binary, &conversion->binaries)
+        if (access(*binary, R_OK) != 0)
+            fail_errno("%s", *binary);
+    if (stat(conversion->output, &status) == 0 && S_ISFIFO(status.st_mode))
+        return;
+    output_open(&trial, conversion->output);
+    output_abandon(&trial);
+}
+
+/* In a directory of its own, because perf sets an existing file aside. The caller frees it. */
+static char *make_recording_path(void)
+{
+    const char *parent = getenv("TMPDIR");
+    char *directory = xasprintf("%s/profpipe.XXXXXX", parent && *parent ? parent : P_tmpdir);
+
+    if (!mkdtemp(directory))
+        fail_errno("cannot make the directory %s (set TMPDIR)", directory);
+    char *path = xasprintf("%s/perf.data", directory);
+    free(directory);
+    return path;
+}
+
+static void remove_recording(char *path)
+{
+    unlink(path);
+    *strrchr(path, '/') = '\0';
+    rmdir(path);
+}
+
+static int record_and_convert(struct settings *settings, char *const *program)
+{
+    bool stacks = conversion_uses_stacks(&settings->conversion);
+    bool temporary = !settings->keep && !settings->dry_run;
+
+    if (!settings->dry_run)
+        check_paths(&settings->conversion);
+    enum recorder recorder = recorder_choose(settings->recorder);
+    char *path =
+        temporary ? make_recording_path() : xstrdup(settings->keep ? settings->keep : "perf.data");
+    command recording = recorder_command(recorder, stacks, path, program);
+    int status = EXIT_FAILURE;
+
+    settings->conversion.recordings = &path;
+    settings->conversion.recording_count = 1;
+    if (settings->dry_run || record(&recording, settings->ignore_status))
+        status = convert(settings, recorder_content(recorder, stacks), &recording);
+    settings->conversion.recordings = NULL;
+    if (temporary && status && access(path, F_OK) == 0)
+        remark("the recording is kept as %s", path);
+    else if (temporary)
+        remove_recording(path);
+    command_deinit(&recording);
+    free(path);
+    return status;
+}
+
+static void refuse_to_replace(const char *output, const char *input)
+{
+    struct stat a, b;
+
+    if (output && input && stat(output, &a) == 0 && stat(input, &b) == 0 && S_ISREG(a.st_mode) &&
+        a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+        fail_usage("writing %s would replace an input; choose another name", output);
+}
+
+static void check_usage(const struct cli *cli, const struct settings *settings)
+{
+    bool records = cli->operands_after_dashes > 0;
+
+    if (!cli->operand_count)
+        fail_usage("give recordings, or -- and a command to record");
+    if (records && cli->operands_after_dashes < cli->operand_count)
+        fail_usage("give recordings or a command to record, not both");
+    if (records && !cli->output)
+        fail_usage("give -o FILE, since the command has standard output");
+    if (!records && (settings->recorder || settings->keep || settings->ignore_status))
+        fail_usage("--recorder, --keep and --ignore-status need a command to record, after --");
+    for (size_t i = 0; i < cli->operand_count; i++)
+        refuse_to_replace(cli->output, cli->operands[i]);
+    ARRAY_EACH(binary, &settings->conversion.binaries)
+        refuse_to_replace(cli->output, *binary);
+}
+
+static uint64_t usable_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const formats[] = {"extbinary", "text", "gcc", NULL};
+    struct settings settings = {.conversion.jobs = usable_cores()};
+    struct conversion *conversion = &settings.conversion;
+    int format = -1;
+    const struct cli_option options[] = {
+        {'b', "binary", CLI_STRINGS(&conversion->binaries, "BINARY"),
+         "profile this binary; repeat it, or leave it out for all that were sampled"},
+        {'f', "format", CLI_CHOICE(&format, "FORMAT", formats),
+         "extbinary (the default), text or gcc"},
+        {0, "md5", CLI_FLAG(&conversion->md5), "write names as MD5 hashes"},
+        {0, "compress", CLI_FLAG(&conversion->compress), "compress the profile"},
+        {0, "no-stacks", CLI_FLAG(&conversion->no_stacks), "make a profile without contexts"},
+        {'j', "jobs", CLI_NUMBER(&conversion->jobs, "N", 1, 256),
+         "read N recordings at a time (default: one for each core)"},
+        {0, "recorder", CLI_CHOICE(&settings.recorder, "NAME", recorder_names),
+         "auto (the default), hardware, softlbr or timer"},
+        {0, "keep", CLI_STRING(&settings.keep, "FILE"), "keep the command's recording as FILE"},
+        {0, "ignore-status", CLI_FLAG(&settings.ignore_status),
+         "write the profile even if the command fails"},
+        {'n', "dry-run", CLI_FLAG(&settings.dry_run), "print the pipeline instead of running it"},
+        {0},
+    };
+    struct cli cli = {.name = "profpipe",
+                      .synopsis = "[-b BINARY]... [-f FORMAT] [OPTION...] -o FILE RECORDING...\n"
+                                  "[-b BINARY]... [-f FORMAT] [OPTION...] -o FILE -- COMMAND...",
+                      .summary = "Turn perf recordings, or a run of a command, into a profile for "
+                                 "clang or GCC.",
+                      .options = options,
+                      .features = CLI_OUTPUT};
+    int status;
+
+    cli_parse(&cli, argc, argv);
+    check_usage(&cli, &settings);
+    /* If our parent ignores it, the stages' statuses would be lost. */
+    signal(SIGCHLD, SIG_DFL);
+    conversion->format = format < 0 ? NULL : formats[format];
+    conversion->output = cli.output;
+    conversion->recordings = cli.operands;
+    conversion->recording_count = cli.operand_count;
+    if (cli.operands_after_dashes)
+        status = record_and_convert(&settings, cli.operands);
+    else
+        status = convert(&settings, find_content(conversion), NULL);
+    array_deinit(&conversion->binaries);
+    return status;
+}
