@@ -101,3 +101,8 @@ record_workload() {
     [[ $1 != js ]] || command+=("$TESTS/workloads/mix.js")
     "$(stepper)" ${3:+-g} -n 600 -i 500 -t "$4.txt" -o "$4.data" -- "${command[@]}" 100000 >/dev/null
 }
+
+# For tests under `ulimit -v`, which AddressSanitizer's shadow memory cannot pass.
+require_no_sanitizer() {
+    ! grep -q __asan_init "$BUILD/aggregate" || skip "built with AddressSanitizer"
+}

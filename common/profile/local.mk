@@ -2,6 +2,8 @@ libcommon_a_SOURCES += \
 	common/profile/counts.c \
 	common/profile/layout.c \
 	common/profile/layout.h \
+	common/profile/noise.c \
+	common/profile/noise.h \
 	common/profile/profile.c \
 	common/profile/profile.h \
 	common/profile/records.c \

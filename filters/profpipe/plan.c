@@ -29,7 +29,9 @@ static unsigned content_of(struct text description)
 {
     if (text_take_prefix(&description, "branches"))
         return description.size ? CONTENT_BRANCHES_AND_STACKS : CONTENT_BRANCHES;
-    return text_is(description, "stacks") ? CONTENT_STACKS : CONTENT_IPS;
+    if (text_is(description, "stacks"))
+        return CONTENT_STACKS;
+    return text_is(description, "ips") ? CONTENT_IPS : 0;
 }
 
 unsigned find_content(const struct conversion *conversion)
