@@ -5,7 +5,7 @@ bench: all $(check_PROGRAMS)
 	$(srcdir)/tests/bench/run . $(BENCHMARKS)
 
 clean-local:
-	rm -rf fixtures bench-work
+	rm -rf demo fixtures bench-work
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +

@@ -219,8 +219,8 @@ void profile_nest(struct profile *out, const struct profile *in, bool copy_to_ba
         uint64_t attributes = base->attributes;
 
         nest_body(&nesting, base, *function);
-        /* What was decided for one caller does not hold for the function at large. */
-        if ((*function)->callers)
+        /* What was decided for one caller does not overrule the function's own profile. */
+        if ((*function)->callers && profile_find_function(in, NULL, base->name, base->checksum))
             base->attributes = attributes;
     }
     free(nesting.families);

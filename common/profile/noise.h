@@ -12,7 +12,8 @@ struct noise {
 /* Of a settled profile. `samples` is the sum of its `symbolized` records, or 0 if unknown. */
 struct noise profile_noise(const struct profile *profile, uint64_t samples);
 
-/* One sentence on too few samples and the remedy, or NULL if there are enough. The caller frees it. */
+/* One sentence on too few samples and the remedy, or NULL if there are enough. The caller frees it.
+ */
 char *noise_advice(struct noise noise, uint64_t samples);
 
 #endif

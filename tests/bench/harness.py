@@ -1,6 +1,6 @@
 """What the benchmarks share: workloads, measurement, and the table of figures.
 
-tests/bench/run sets BUILD and the toolchain's variables. Built programs and recordings are kept in
+environment.bash sets BUILD and the toolchain's variables. Built programs and recordings are kept in
 BENCH_WORK, by default BUILD/bench-work, so a second run measures without building again.
 """
 

@@ -1,0 +1,143 @@
+# The driver.
+
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    require "$CLANG"
+    "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
+    "$(stepper)" -n 60 -t plain.txt -o plain.data -- ./app 10000000000 2>/dev/null
+    "$(stepper)" -n 60 -g -o stacks.data -- ./app 10000000000 2>/dev/null
+}
+
+setup() {
+    common_setup
+    cp "$BATS_FILE_TMPDIR"/{app,plain.txt,plain.data,stacks.data} .
+    export TMPDIR=$PWD/tmp
+    mkdir tmp
+}
+
+stages() {
+    profpipe --dry-run "$@" | grep -o "$BUILD/[a-z0-9]*" | sed 's|.*/||' | xargs
+}
+
+@test "the stages follow what the recording holds" {
+    assert_equal "$(stages -b app -o out plain.data)" "perf2ranges symbolize emit"
+    assert_equal "$(stages -b app -o out stacks.data)" "perf2ranges unwind symbolize preinline emit"
+    assert_equal "$(stages -b app --no-stacks -o out stacks.data)" "perf2ranges symbolize emit"
+    assert_equal "$(stages -b app -f gcc -o out stacks.data)" "perf2ranges symbolize emit"
+    assert [ ! -e out ]
+}
+
+@test "the profile is that of the filters, from a file, text or a pipe" {
+    perf2ranges plain.data | symbolize -b app | aggregate | emit -f text -o expected
+    grep -q '^step:' expected
+    profpipe -b app -f text -o file plain.data
+    profpipe -b app -f text -o text plain.txt
+    profpipe -b app -f text -o pipe - < <(cat plain.data)
+    cmp expected file && cmp expected text && cmp expected pipe
+}
+
+@test "the printed pipeline does the same, whatever the files are called" {
+    odd=$'a b\'"$(touch trap);\n*'
+    cp app "$odd" && cp stacks.data "./-$odd.data"
+    arguments=(-j 2 -b "$odd" -f text -o "$odd.prof" "./-$odd.data" stacks.data)
+    profpipe "${arguments[@]}"
+    mv "$odd.prof" expected
+    piped "$(profpipe --dry-run "${arguments[@]}")"
+    cmp expected "$odd.prof"
+    assert [ ! -e trap ]
+}
+
+@test "any number of jobs gives the same profile" {
+    for jobs in 1 2 5; do
+        profpipe -j "$jobs" -b app -o "$jobs.prof" stacks.data stacks.data stacks.data
+    done
+    cmp 1.prof 2.prof && cmp 1.prof 5.prof
+}
+
+@test "too few samples are reported, with how much longer to record" {
+    run -0 --separate-stderr profpipe -b app -o out plain.data
+    assert_diagnostic 'too few samples (60) for a steady profile: record about 20 times as long'
+}
+
+@test "a failing stage's message stands alone, and the old profile stays" {
+    echo old >out
+    "$CLANG" -O1 -g "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
+    run --separate-stderr profpipe -b app -o out plain.data
+    assert_refused 'symbolize: '
+    [[ $stderr != *emit:* ]]
+    head -c 3000 plain.data >cut.data
+    run --separate-stderr profpipe -j 2 -b "$BATS_FILE_TMPDIR/app" -o out plain.data cut.data
+    assert_refused 'cut.data'
+    assert_equal "$(<out)" old
+    assert_equal "$(find . -name '.profpipe*')" ""
+}
+
+@test "wrong usage, and an output that would replace an input, are refused" {
+    run -2 profpipe -b app -o out
+    run -2 profpipe -- ./app
+    run -2 profpipe -o out plain.data -- ./app
+    run -2 profpipe -f profdata -o out plain.data
+    run -2 profpipe -b app -o plain.data plain.data
+    run -2 profpipe -b app -o app plain.data
+    assert_output --partial 'would replace an input'
+}
+
+@test "a command is recorded by the best means there is, which is named" {
+    run -0 --separate-stderr profpipe -f text -o out -- ./app 30000000
+    assert_output "$(./app 30000000)"
+    assert_diagnostic 'profpipe: recording '
+    grep -q 'step:' out
+    assert_equal "$(ls tmp)" ""
+}
+
+@test "timer samples need no other option" {
+    require perf
+    run -0 --separate-stderr profpipe --recorder timer --keep timer.data -o out -- ./app 30000000
+    assert_diagnostic 'recording timer samples'
+    assert_equal "$(stages --no-stacks -o out timer.data)" "perf2ranges ip2ranges symbolize emit"
+    ingest out | flatten | records | grep '^line - step ' >lines
+    assert [ -s lines ]
+}
+
+@test "hardware branch records are taken where perf offers them" {
+    mkdir mock
+    cat >mock/perf <<'END'
+#!/bin/bash
+[[ $* == *'-j any,u'* ]] || exit 1
+while [[ $1 != -o ]]; do shift; done
+[[ $2 == - ]] || cp plain.data "$2"
+END
+    chmod +x mock/perf
+    PATH=$PWD/mock:$PATH run -0 --separate-stderr profpipe --no-stacks -b app -o out -- ./app
+    assert_diagnostic 'recording hardware branch records'
+    profpipe -b app -o expected plain.data
+    cmp expected out
+}
+
+@test "a failing command gives no profile, and its recording is kept" {
+    run --separate-stderr profpipe -o out -- sh -c './app 30000000; exit 3'
+    assert_refused 'exited with status 3'
+    assert_diagnostic "the recording is kept as $TMPDIR/"
+    assert [ ! -e out ]
+    profpipe -b app -o out tmp/*/perf.data
+    profpipe --ignore-status -o anyway -- sh -c './app 30000000; exit 3'
+    assert [ -s anyway ]
+}
+
+@test "an output that cannot be written is found before the command runs" {
+    run --separate-stderr profpipe -o missing/out -- touch ran
+    assert_refused 'missing/out: cannot write'
+    assert [ ! -e ran ]
+}
+
+@test "installed with a prefix, the driver finds its stages from any directory" {
+    mkdir installed
+    for program in profpipe perf2ranges symbolize emit; do
+        cp "$BUILD/$program" "installed/profpipe-$program"
+    done
+    PATH=/usr/bin:/bin installed/profpipe-profpipe -b app -o out plain.data
+    profpipe -b app -o expected plain.data
+    cmp expected out
+}
