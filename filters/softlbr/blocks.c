@@ -23,6 +23,7 @@ static void empty(struct blocks *blocks)
     blocks->out.next = (uint8_t *)machine_routine(machine, runtime_end);
     table_deinit(&blocks->by_address);
     blocks->exits.count = 0;
+blocks->operations.count = 0;
     blocks->originals.size = 0;
     memset(machine->lookup, 0, sizeof machine->lookup);
 }
@@ -37,6 +38,7 @@ void blocks_deinit(struct blocks *blocks)
 {
     table_deinit(&blocks->by_address);
     array_deinit(&blocks->exits);
+array_deinit(&blocks->operations);
     buffer_deinit(&blocks->originals);
     array_deinit(&blocks->volatile_code);
 }
@@ -84,7 +86,7 @@ static enum exit_kind exit_kind_of(const struct instruction *instruction, enum t
 static uint64_t translate(struct blocks *blocks, struct snapshot *snapshot, uint64_t address)
 {
     struct instruction instruction;
-    struct block_exit exit = {0};
+    struct block_exit exit = {.operations = (uint32_t)blocks->operations.count};
     int conditionals = 0;
 
     while (exit.instructions < MAX_INSTRUCTIONS && conditionals < MAX_CONDITIONALS &&
@@ -95,6 +97,7 @@ static uint64_t translate(struct blocks *blocks, struct snapshot *snapshot, uint
         exit.kind = exit_kind_of(&instruction, treatment);
         exit.length = instruction.decoded.length;
         exit.instructions++;
+array_push(&blocks->operations, operation_of(&instruction, treatment));
         rewrite_instruction(&blocks->out, &instruction, treatment,
                             exit.kind == EXIT_ONWARD ? 0 : add_exit(blocks, exit));
         buffer_add(&blocks->originals, instruction.bytes, exit.length);

@@ -5,7 +5,7 @@
 
 #include "common/base/table.h"
 #include "filters/softlbr/assembler.h"
-#include "filters/softlbr/snapshot.h"
+#include "filters/softlbr/operation.h"
 
 enum exit_kind {
     EXIT_ONWARD, /* No branch: the block had grown long enough. */
@@ -19,6 +19,7 @@ enum exit_kind {
 
 struct block_exit {
     uint64_t from;
+uint32_t operations; /* Where those of its block start. */
     uint8_t kind;
     uint8_t length;        /* Of the branch instruction. */
     uint16_t instructions; /* From the block's start up to here. */
@@ -28,6 +29,7 @@ struct blocks {
     struct assembler out;
     struct table by_address;
     ARRAY(struct block_exit) exits;
+ARRAY(struct operation) operations;
     struct buffer originals;                   /* The bytes that each block was made from. */
     ARRAY(struct lookup_slot *) volatile_code; /* Slots that hold for one burst only. */
 };

@@ -25,6 +25,8 @@ softlbr_SOURCES += \
 	filters/softlbr/maps.h \
 	filters/softlbr/obstacles.c \
 	filters/softlbr/obstacles.h \
+	filters/softlbr/operation.c \
+	filters/softlbr/operation.h \
 	filters/softlbr/pace.c \
 	filters/softlbr/pace.h \
 	filters/softlbr/perf_file.c \
@@ -47,6 +49,8 @@ softlbr_SOURCES += \
 	filters/softlbr/syscalls.h \
 	filters/softlbr/tasks.c \
 	filters/softlbr/tasks.h \
+	filters/softlbr/timing.c \
+	filters/softlbr/timing.h \
 	filters/softlbr/vectors.c \
 	filters/softlbr/vectors.h
 else

@@ -3,7 +3,9 @@
 #include "common/base/hash.h"
 #include "filters/softlbr/clock.h"
 
-enum { BURST_INSTRUCTIONS = 40000, TYPICAL_INSTRUCTIONS_PER_BRANCH = 10 };
+#define CODE_TRUSTED_FOR (10 * SECOND)
+
+enum { BURST_INSTRUCTIONS = 40000, TYPICAL_CYCLES_PER_BRANCH = 5 };
 
 void sampler_init(struct sampler *sampler, struct perf_file *file, uint64_t max_samples)
 {
@@ -71,7 +73,7 @@ bool sampler_capture(struct sampler *sampler, struct thread *thread)
     /* The time is in it because a program can patch its code and leave its mappings as they were.
      */
     uint64_t space = hash_word(hash_word(process->maps.code_hash, (uint64_t)process->pid),
-                               (uint64_t)(time / SECOND));
+                               (uint64_t)(time / CODE_TRUSTED_FOR));
     if (!burst_begin(burst, thread->tid, &process->maps, space))
         return false;
     if (sampler->file->with_stacks)
@@ -116,7 +118,7 @@ void sampler_write(struct sampler *sampler, double share)
     if (branches < BRANCHES_PER_SAMPLE)
         return;
     double wanted =
-        share * TYPICAL_INSTRUCTIONS_PER_BRANCH * (double)branches / (double)burst->instructions;
+        share * TYPICAL_CYCLES_PER_BRANCH * (double)branches / estimate_cycles(&sampler->predictor, burst);
     double per_branch = wanted / (double)(branches - BRANCHES_PER_SAMPLE + 1);
     /* One sample falls at random in each stretch; even spacing could keep step with a loop. */
     double progress = 0, stretch = 0, due = random_fraction();

@@ -4,12 +4,14 @@
 
 #include "filters/softlbr/perf_file.h"
 #include "filters/softlbr/tasks.h"
+#include "filters/softlbr/timing.h"
 
 struct sampler {
     struct perf_file *file; /* Borrowed. */
     uint64_t max_samples;
     struct burst burst;
     struct stack stack;
+struct predictor predictor;
     struct origin origin;
     uint64_t bursts; /* That were long enough to give a sample. */
 };

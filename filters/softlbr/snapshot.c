@@ -13,7 +13,7 @@ void snapshot_reset(struct snapshot *snapshot, pid_t tid, const struct maps *map
         snapshot->machine->readable[slot] = snapshot->machine->writable[slot] = NO_PAGE;
     snapshot->tid = tid;
     snapshot->maps = maps;
-    snapshot->loads = 0;
+    snapshot->loads = snapshot->data_pages = 0;
     snapshot->displaced.count = 0;
 }
 
@@ -87,7 +87,8 @@ bool snapshot_load(struct snapshot *snapshot, uint64_t address, uint64_t last_by
 {
     uint64_t first = address >> PAGE_BITS, last = last_byte >> PAGE_BITS;
 
-    /* The last slot has no neighbour. */
+    snapshot->data_pages += snapshot->machine->readable[last % PAGE_SLOTS] != last;
+/* The last slot has no neighbour. */
     if (first != last && (last % PAGE_SLOTS == 0 || !load_page(snapshot, last, to_write)))
         return false;
     return load_page(snapshot, first, to_write);

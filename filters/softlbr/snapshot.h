@@ -16,7 +16,8 @@ struct snapshot {
     const struct maps *maps; /* Borrowed. */
     pid_t tid;
     size_t loads;                           /* Of pages into slots. */
-    ARRAY(struct displaced_page) displaced; /* Changed pages whose slots were needed. */
+    size_t data_pages; /* Those of the loads that snapshot_load made. */
+ARRAY(struct displaced_page) displaced; /* Changed pages whose slots were needed. */
 };
 
 /* Forgets every page. */

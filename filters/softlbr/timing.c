@@ -1,0 +1,103 @@
+#include "filters/softlbr/timing.h"
+
+#include "common/base/hash.h"
+
+/* Time is counted in ticks, and the core starts one instruction a tick. */
+enum {
+    TICKS_PER_CYCLE = 5,
+    LOAD_TICKS = 4 * TICKS_PER_CYCLE,
+    MISPREDICTION_TICKS = 15 * TICKS_PER_CYCLE,
+    WINDOW_TICKS = 60 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
+    CYCLES_PER_PAGE = 50,                /* Stands in for cache and TLB misses. */
+    MAX_CONFIDENCE = 3,
+};
+
+struct core {
+    uint32_t time;
+    uint32_t ready[PLACE_COUNT];
+};
+
+static void train(struct prediction *prediction, uint8_t outcome)
+{
+    if (prediction->outcome == outcome)
+        prediction->confidence += prediction->confidence < MAX_CONFIDENCE;
+    else if (prediction->confidence)
+        prediction->confidence--;
+    else
+        prediction->outcome = outcome;
+}
+
+static void remember(struct predictor *predictor, uint64_t step_hash)
+{
+    /* The last 4, 16 and 64 steps. The first table has no history. */
+    static const int shifts[PREDICTOR_TABLES] = {0, 16, 4, 1};
+
+    for (int i = 1; i < PREDICTOR_TABLES; i++)
+        predictor->histories[i] = predictor->histories[i] << shifts[i] ^ step_hash;
+}
+
+/* As in TAGE: the longest history that has been seen decides, and a mistake tries a longer one.
+ * It predicts how a whole block is left, so branches that are not taken need no step. */
+static bool predicts(struct predictor *predictor, uint64_t block, uint64_t step_hash)
+{
+    struct prediction *longer = NULL;
+    uint16_t longer_context = 0;
+    uint8_t outcome = (uint8_t)step_hash;
+    bool right = false;
+
+    for (int i = PREDICTOR_TABLES - 1; i >= 0; i--) {
+        uint64_t hash = hash_word(predictor->histories[i], block);
+        struct prediction *prediction = &predictor->tables[i][hash % PREDICTOR_SLOTS];
+
+        if (prediction->context == hash >> 48) {
+            right = prediction->outcome == outcome;
+            train(prediction, outcome);
+            break;
+        }
+        longer = prediction;
+        longer_context = hash >> 48;
+    }
+    if (!right && longer)
+        *longer = (struct prediction){longer_context, outcome, 0};
+    remember(predictor, step_hash);
+    return right;
+}
+
+/* Returns when the last of them is done. */
+static uint32_t execute(struct core *core, const struct operation *operations, size_t count)
+{
+    uint32_t *ready = core->ready, time = core->time, done = time, latest = time;
+
+    for (const struct operation *next = operations; next < operations + count; next++) {
+        uint32_t address = MAX(ready[next->address[0]], ready[next->address[1]]);
+        uint32_t sources = MAX(ready[next->sources[0]], ready[next->sources[1]]);
+
+        time++;
+        done = MAX(MAX(address, time) + (address ? LOAD_TICKS : 0),
+                   MAX(sources, ready[next->sources[2]]));
+        done += next->latency * TICKS_PER_CYCLE;
+        ready[next->results[0]] = ready[next->results[1]] = done;
+        latest = MAX(latest, done);
+    }
+    time = MAX(time, core->time + TICKS_PER_CYCLE);
+    core->time = latest > time + WINDOW_TICKS ? latest - WINDOW_TICKS : time;
+    return done;
+}
+
+double estimate_cycles(struct predictor *predictor, const struct burst *burst)
+{
+    uint64_t block = burst->registers.rip;
+    struct core core = {0};
+
+    for (const struct step *step = burst->steps; step < burst->steps + burst->step_count; step++) {
+        const struct block_exit *exit = burst_exit(burst, step);
+        uint32_t resolved =
+            execute(&core, burst->blocks.operations.items + exit->operations, exit->instructions);
+
+        if (!predicts(predictor, block,
+                      hash_word(exit->from, exit->kind == EXIT_RETURN ? 0 : step->to)))
+            core.time = MAX(core.time, resolved + MISPREDICTION_TICKS);
+        block = step->to;
+    }
+    return (double)core.time / TICKS_PER_CYCLE + (double)burst->snapshot.data_pages * CYCLES_PER_PAGE;
+}
