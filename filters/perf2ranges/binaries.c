@@ -15,14 +15,14 @@ static uint32_t find_or_add(struct binaries *binaries, struct text path, const s
     struct index_search search = index_search(&binaries->by_identity, hash);
 
     while (index_next(&search)) {
-        const struct binary *binary = &binaries->all.items[search.position];
+        const struct mapped_file *binary = &binaries->all.items[search.position];
 
         if (text_is(path, binary->path) && same_id(&binary->mapped_id, id))
             return search.position;
     }
     uint32_t number = (uint32_t)binaries->all.count;
     index_add(&binaries->by_identity, hash, number);
-    array_push(&binaries->all, (struct binary){
+    array_push(&binaries->all, (struct mapped_file){
                                    .path = arena_copy(&binaries->names, path.data, path.size),
                                    .base_symbol = "",
                                    .mapped_id = *id,
@@ -68,7 +68,7 @@ void binaries_list_id(struct binaries *binaries, struct text path, const struct 
 
 const struct build_id *binaries_id(const struct binaries *binaries, uint32_t number)
 {
-    const struct binary *binary = &binaries->all.items[number];
+    const struct mapped_file *binary = &binaries->all.items[number];
 
     return binary->mapped_id.size ? &binary->mapped_id : &binary->listed_id;
 }

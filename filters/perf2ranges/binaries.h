@@ -18,7 +18,7 @@ struct build_id {
     bool padded;  /* Old versions of perf add zeros and do not record the size. */
 };
 
-struct binary {
+struct mapped_file {
     const char *path;
     const char *base_symbol;   /* For a kernel, what offsets count from; otherwise "". */
     struct build_id mapped_id; /* From the mapping; part of the identity. */
@@ -27,7 +27,7 @@ struct binary {
 };
 
 struct binaries {
-    ARRAY(struct binary) all;
+    ARRAY(struct mapped_file) all;
     struct index by_identity;
     struct arena names;
 };

@@ -6,6 +6,7 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/events.h \
 	filters/perf2ranges/listing.c \
 	filters/perf2ranges/listing.h \
+	filters/perf2ranges/locator.c \
 	filters/perf2ranges/locator.h \
 	filters/perf2ranges/machine.c \
 	filters/perf2ranges/machine.h \

@@ -3,7 +3,6 @@
 #ifndef PERF2RANGES_LOCATOR_H
 #define PERF2RANGES_LOCATOR_H
 
-#include "common/base/array.h"
 #include "filters/perf2ranges/binaries.h"
 #include "filters/perf2ranges/sample.h"
 #include "filters/perf2ranges/space.h"
@@ -14,39 +13,12 @@ struct locator {
     struct mapping recent, earlier;
 };
 
-static inline bool locator_search(struct locator *locator, uint64_t address)
-{
-    const struct mapping *found =
-        mapping_covers(&locator->earlier, address) ? &locator->earlier : NULL;
+struct code_address locate(struct locator *locator, uint64_t address);
 
-    for (size_t i = 0; !found && i < COUNT_OF(locator->spaces); i++)
-        found = space_find(locator->spaces[i], address);
-    if (!found)
-        return false;
-    struct mapping mapping = *found;
-    locator->earlier = locator->recent;
-    locator->recent = mapping;
-    return true;
-}
-
-static inline struct code_address locate(struct locator *locator, uint64_t address)
-{
-    const struct mapping *mapping = &locator->recent;
-
-    if (!mapping_covers(mapping, address) && !locator_search(locator, address))
-        return (struct code_address){0, BINARY_UNKNOWN};
-    return (struct code_address){address - mapping->start + mapping->offset, mapping->binary};
-}
-
-/* Adds an older entry. Hardware leaves the slots that it has not filled at zero. */
-static inline void sample_add_branch(struct sample *sample, struct locator *locator, uint64_t from,
-                                     uint64_t to)
-{
-    if (!from && !to)
-        return;
-    struct taken_branch *branch = &sample->branches[sample->branch_count++];
-    branch->to = locate(locator, to);
-    branch->from = locate(locator, from);
-}
+/* Sets the sample's branches from at most SAMPLE_MAX_BRANCHES entries, `stride` bytes apart, that
+ * start with a source and a target. It leaves out the slots that hardware has not filled, and the
+ * entries that repeat their neighbour although they cannot have run twice in a row. */
+void locate_branches(struct locator *locator, const char *entries, size_t count, size_t stride,
+                     struct sample *sample);
 
 #endif

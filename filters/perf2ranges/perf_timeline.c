@@ -130,15 +130,12 @@ static void apply_sample(struct perf_data *data, const struct perf_record *recor
     sample->count = 1;
     sample->ip = locate_ip(&locator, mode_of(record), fields.ip);
     sample->branches_expected = data->branch_events > 0;
-    sample->frame_count = sample->branch_count = 0;
+    sample->frame_count = 0;
     if (!recording->options->no_stacks && !event->user_stack_missing)
         add_frames(sample, &fields, &locator);
-    if (event_has_all_branches(event))
-        for (size_t i = 0; i < fields.branch_count; i++) {
-            const char *entry = fields.branches + i * BRANCH_ENTRY_SIZE;
-
-            sample_add_branch(sample, &locator, load_u64(entry), load_u64(entry + WORD));
-        }
+    locate_branches(&locator, fields.branches,
+                    event_has_all_branches(event) ? fields.branch_count : 0, BRANCH_ENTRY_SIZE,
+                    sample);
     event->samples++;
     recording_add(recording);
 }

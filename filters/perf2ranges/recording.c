@@ -1,7 +1,6 @@
 #include "filters/perf2ranges/recording.h"
 
 #include "common/base/count.h"
-#include "filters/perf2ranges/traces.h"
 
 /* How many samples show what a recording holds, and how often to show progress. */
 enum { ENOUGH_TO_DESCRIBE = 1000, PROGRESS_INTERVAL = 4096 };
@@ -14,7 +13,6 @@ void recording_init(struct recording *recording, const struct options *options, 
         .keys = keys,
         .writer = writer,
         .sample = xmalloc(sizeof *recording->sample),
-        .traces = TABLE_OF(struct trace),
         .ips = TABLE_OF(struct ip_count),
         .skips = TABLE_OF(struct skip_count),
     };
@@ -27,7 +25,7 @@ void recording_deinit(struct recording *recording)
     progress_finish(&recording->progress);
     machine_deinit(&recording->machine);
     free(recording->sample);
-    table_deinit(&recording->traces);
+    traces_deinit(&recording->traces);
     table_deinit(&recording->ips);
     table_deinit(&recording->skips);
     array_deinit(&recording->binary_keys);
@@ -54,13 +52,11 @@ static void count_ip(struct recording *recording, const struct sample *sample)
     ip->count = count_add(ip->count, sample->count);
 }
 
-static void convert(struct recording *recording, struct sample *sample)
+static void convert(struct recording *recording, const struct sample *sample)
 {
-    size_t repeats = sample_drop_repeats(sample);
-
-    if (repeats)
+    if (sample->repeats)
         recording_skip(recording, sample->ip.binary, SKIP_REPEAT,
-                       count_multiply(repeats, sample->count));
+                       count_multiply(sample->repeats, sample->count));
     if (sample->frame_count && (sample->branch_count || !sample->branches_expected))
         recording_write_sample(recording);
     else if (sample->branch_count)
@@ -73,12 +69,12 @@ void recording_add(struct recording *recording)
 {
     const struct options *options = recording->options;
     struct sample *sample = recording->sample;
-    struct binary *binary = &recording->machine.binaries.all.items[sample->ip.binary];
+    struct mapped_file *binary = &recording->machine.binaries.all.items[sample->ip.binary];
 
     if (options->no_stacks)
         sample->frame_count = 0;
     if (options->no_branches) {
-        sample->branch_count = 0;
+        sample->branch_count = sample->repeats = 0;
         sample->branches_expected = false;
     }
     binary->samples = count_add(binary->samples, sample->count);

@@ -7,7 +7,7 @@
 #include "common/stream/writer.h"
 #include "filters/perf2ranges/machine.h"
 #include "filters/perf2ranges/options.h"
-#include "filters/perf2ranges/sample.h"
+#include "filters/perf2ranges/traces.h"
 
 enum skip_reason {
     SKIP_NOT_SELECTED,
@@ -50,7 +50,8 @@ struct recording {
     bool has_hardware_trace;
     bool enough; /* The reader may stop. */
 
-    struct table traces, ips, skips;
+    struct traces traces;
+    struct table ips, skips;
     ARRAY(const struct label *) binary_keys; /* By number; NULL until first written. */
     ARRAY(struct place) places;
     ARRAY(struct jump) jumps;

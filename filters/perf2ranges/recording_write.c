@@ -2,7 +2,6 @@
 #include "filters/perf2ranges/recording.h"
 
 #include "common/base/count.h"
-#include "filters/perf2ranges/traces.h"
 
 static const struct {
     const char *unit, *reason;
@@ -31,7 +30,7 @@ struct pair_count {
 static const struct label *define_binary(struct recording *recording, uint32_t number)
 {
     const struct binaries *binaries = &recording->machine.binaries;
-    const struct binary *binary = &binaries->all.items[number];
+    const struct mapped_file *binary = &binaries->all.items[number];
     const struct build_id *id = binaries_id(binaries, number);
     struct text name = text_of(binary->path);
     struct buffer text = {0};
@@ -97,18 +96,16 @@ static void add_pair(struct table *pairs, struct pair pair, uint64_t count)
 
 static void add_range(struct recording *recording, struct table *ranges, const struct trace *trace)
 {
-    const struct trace_key *key = &trace->key;
-
-    if (key->end == TRACE_OPEN)
+    if (trace->end == TRACE_OPEN)
         return;
-    if (key->to_binary == BINARY_UNKNOWN)
-        recording_skip(recording, key->to_binary, SKIP_UNMAPPED, trace->count);
-    else if (key->end == TRACE_BROKEN)
-        recording_skip(recording, key->to_binary, SKIP_BROKEN, trace->count);
-    else if (key->end < key->to)
-        recording_skip(recording, key->to_binary, SKIP_BACKWARD, trace->count);
+    if (trace->to_binary == BINARY_UNKNOWN)
+        recording_skip(recording, trace->to_binary, SKIP_UNMAPPED, trace->count);
+    else if (trace->end == TRACE_BROKEN)
+        recording_skip(recording, trace->to_binary, SKIP_BROKEN, trace->count);
+    else if (trace->end < trace->to)
+        recording_skip(recording, trace->to_binary, SKIP_BACKWARD, trace->count);
     else
-        add_pair(ranges, (struct pair){key->to, key->end, key->to_binary, key->to_binary},
+        add_pair(ranges, (struct pair){trace->to, trace->end, trace->to_binary, trace->to_binary},
                  trace->count);
 }
 
@@ -129,15 +126,13 @@ static void write_traces(struct recording *recording)
 {
     struct table pairs = TABLE_OF(struct pair_count);
 
-    TABLE_EACH(struct trace, trace, &recording->traces)
+    ARRAY_EACH(trace, &recording->traces.all)
         add_range(recording, &pairs, trace);
     write_pairs(recording, &pairs, RECORD_RANGE);
-    TABLE_EACH(struct trace, trace, &recording->traces) {
-        const struct trace_key *key = &trace->key;
-
-        add_pair(&pairs, (struct pair){key->from, key->to, key->from_binary, key->to_binary},
+    ARRAY_EACH(trace, &recording->traces.all)
+        add_pair(&pairs,
+                 (struct pair){trace->from, trace->to, trace->from_binary, trace->to_binary},
                  trace->count);
-    }
     write_pairs(recording, &pairs, RECORD_BRANCH);
 }
 

@@ -22,6 +22,7 @@ struct sample {
     uint64_t count;
     struct code_address ip;
     bool branches_expected; /* Others in the recording have them. */
+    size_t repeats;         /* Entries left out of `branches`. */
     size_t frame_count, branch_count;
     struct code_address frames[SAMPLE_MAX_FRAMES];     /* Leaf first. */
     struct taken_branch branches[SAMPLE_MAX_BRANCHES]; /* Newest first. */

@@ -69,7 +69,7 @@ static void add_branches(struct script *script, struct text text, struct locator
 
     if (!text_take_word(&rest, &word) || word.data[word.size - 1] == ':') /* Another field. */
         return;
-    if (sample->branch_count == SAMPLE_MAX_BRANCHES)
+    if (sample->branch_count + sample->repeats == SAMPLE_MAX_BRANCHES)
         input_fail(script->input, "more than the limit of %d branch entries", SAMPLE_MAX_BRANCHES);
     complain(script, script->input->line, SKIP_MALFORMED_ENTRY,
              "a branch entry is not 0xFROM/0xTO; the rest of the line is left out");
@@ -89,7 +89,7 @@ static void add_sample(struct script *script, const uint64_t *ip, struct text br
         recording_skip(recording, BINARY_UNKNOWN, SKIP_NOT_SELECTED, sample->count);
     } else if (sample->count) {
         start_locator(script, &locator);
-        sample->frame_count = sample->branch_count = 0;
+        sample->frame_count = 0;
         add_branches(script, branches, &locator);
         sample->branches_expected = branches.size || recording->has_branches;
         sample->ip = sample->branch_count ? sample->branches[0].to : (struct code_address){0};
@@ -145,6 +145,8 @@ static bool take_frame(struct script *script, struct text line)
     struct text rest = line, word;
     uint64_t number;
 
+    if (line.data[0] != '\t' && line.size < EXPANDED_FRAME_END)
+        return false;
     if (!text_take_word(&rest, &word) || !text_to_hex(word, &number))
         return false;
     if (line.data[0] != '\t' &&

@@ -9,7 +9,7 @@
 /* Where the first entry starts, or the size of the line. */
 size_t script_find_branches(struct text line);
 
-/* Adds entries to the sample, and returns the rest of the text: empty unless an entry is malformed
+/* Sets the sample's branches, and returns the rest of the text: empty unless an entry is malformed
  * or the sample is full. */
 struct text script_parse_branches(struct text text, struct locator *locator, struct sample *sample);
 

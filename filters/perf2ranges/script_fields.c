@@ -161,6 +161,10 @@ static struct text find_loose_address(struct text text)
 void script_fields_parse(struct text line, bool before_branches, struct script_fields *fields)
 {
     *fields = (struct script_fields){.task = {NO_PID, NO_PID}};
+    fields->has_ip =
+        before_branches && line.size > ADDRESS_WIDTH && text_to_hex(text_trim(line), &fields->ip);
+    if (fields->has_ip) /* The usual line has nothing else. */
+        return;
     struct text rest = parse_time_and_event(line, fields);
     bool labelled = rest.data != line.data;
     struct text address = find_aligned_address(rest);

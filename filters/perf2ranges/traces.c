@@ -8,7 +8,7 @@ enum { MAX_DETOUR = 128 };
 
 /* Where the code after entry `i` next branches. Entries that do not touch its binary, such as those
  * of a signal handler or of the kernel, leave the run unbroken. */
-static uint64_t end_after(const struct taken_branch *branches, size_t i)
+__attribute__((noinline)) static uint64_t end_after(const struct taken_branch *branches, size_t i)
 {
     uint32_t binary = branches[i].to.binary;
 
@@ -21,43 +21,55 @@ static uint64_t end_after(const struct taken_branch *branches, size_t i)
     return i ? TRACE_BROKEN : TRACE_OPEN;
 }
 
-void traces_count(struct table *traces, const struct sample *sample)
+__attribute__((cold, noinline)) static void add_trace(struct traces *traces,
+                                                      const struct taken_branch *branch,
+                                                      uint64_t end, uint64_t hash, uint64_t count)
 {
-    for (size_t i = 0; i < sample->branch_count; i++) {
-        const struct taken_branch *branch = &sample->branches[i];
-        struct trace_key key = {branch->from.offset, branch->to.offset,
-                                end_after(sample->branches, i), branch->from.binary,
-                                branch->to.binary};
-        struct trace *trace = table_insert(traces, &key);
+    index_add(&traces->index, hash, traces->all.count);
+    array_push(&traces->all, (struct trace){branch->from.offset, branch->to.offset, end,
+                                            branch->from.binary, branch->to.binary, count});
+}
 
-        trace->count = count_add(trace->count, sample->count);
+/* Most of the time goes here. A struct table, which hashes and compares bytes, takes over twice as
+ * long. */
+static void count_trace(struct traces *traces, const struct taken_branch *branch, uint64_t end,
+                        uint64_t count)
+{
+    uint64_t hash =
+        (branch->from.offset * 0x9e3779b97f4a7c15 + branch->to.offset * 0xc2b2ae3d27d4eb4f +
+         (end + ((uint64_t)branch->to.binary << 24)) * 0xd6e8feb86659fd93) >>
+        32;
+    struct index_search search = index_search(&traces->index, hash);
+
+    while (index_next(&search)) {
+        struct trace *trace = &traces->all.items[search.position];
+
+        if (trace->from == branch->from.offset && trace->to == branch->to.offset &&
+            trace->end == end && trace->from_binary == branch->from.binary &&
+            trace->to_binary == branch->to.binary) {
+            trace->count = count_add(trace->count, count);
+            return;
+        }
+    }
+    add_trace(traces, branch, end, hash, count);
+}
+
+void traces_count(struct traces *traces, const struct sample *sample)
+{
+    const struct taken_branch *newest = sample->branches, *last = newest + sample->branch_count;
+    uint64_t count = sample->count;
+
+    for (const struct taken_branch *branch = newest; branch < last; branch++) {
+        bool direct = branch > newest && branch[-1].from.binary == branch->to.binary;
+        uint64_t end =
+            direct ? branch[-1].from.offset : end_after(newest, (size_t)(branch - newest));
+
+        count_trace(traces, branch, end, count);
     }
 }
 
-static bool same_address(struct code_address a, struct code_address b)
+void traces_deinit(struct traces *traces)
 {
-    return a.offset == b.offset && a.binary == b.binary;
-}
-
-/* Only a backward branch leads to itself. */
-static bool is_false_repeat(const struct taken_branch *branch, const struct taken_branch *newer)
-{
-    if (!same_address(branch->from, newer->from) || !same_address(branch->to, newer->to))
-        return false;
-    if (branch->from.binary == BINARY_UNKNOWN || branch->to.binary == BINARY_UNKNOWN)
-        return false;
-    return branch->from.binary != branch->to.binary || branch->to.offset > branch->from.offset;
-}
-
-size_t sample_drop_repeats(struct sample *sample)
-{
-    size_t count = sample->branch_count, kept = 1;
-
-    if (!count)
-        return 0;
-    for (size_t i = 1; i < count; i++)
-        if (!is_false_repeat(&sample->branches[i], &sample->branches[kept - 1]))
-            sample->branches[kept++] = sample->branches[i];
-    sample->branch_count = kept;
-    return count - kept;
+    array_deinit(&traces->all);
+    index_deinit(&traces->index);
 }

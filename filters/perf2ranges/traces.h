@@ -3,7 +3,8 @@
 #ifndef PERF2RANGES_TRACES_H
 #define PERF2RANGES_TRACES_H
 
-#include "common/base/table.h"
+#include "common/base/array.h"
+#include "common/base/index.h"
 #include "filters/perf2ranges/sample.h"
 
 /* In place of a trace's end. */
@@ -11,18 +12,18 @@
 #define TRACE_BROKEN (UINT64_MAX - 1) /* The next branch is in another binary. */
 
 struct trace {
-    struct trace_key {
-        uint64_t from, to, end;
-        uint32_t from_binary, to_binary;
-    } key;
+    uint64_t from, to, end;
+    uint32_t from_binary, to_binary;
     uint64_t count;
 };
 
-/* `traces` is a table of struct trace. */
-void traces_count(struct table *traces, const struct sample *sample);
+/* Zeroed, it is empty. */
+struct traces {
+    ARRAY(struct trace) all;
+    struct index index;
+};
 
-/* Removes the entries that repeat their neighbour although they cannot have run twice in a row,
- * as some processors record them. Returns how many. */
-size_t sample_drop_repeats(struct sample *sample);
+void traces_count(struct traces *traces, const struct sample *sample);
+void traces_deinit(struct traces *traces);
 
 #endif

@@ -1,0 +1,70 @@
+#include "filters/perf2ranges/locator.h"
+
+#include "filters/perf2ranges/perf_record.h"
+
+static bool search(struct locator *locator, uint64_t address)
+{
+    const struct mapping *found =
+        mapping_covers(&locator->earlier, address) ? &locator->earlier : NULL;
+
+    for (size_t i = 0; !found && i < COUNT_OF(locator->spaces); i++)
+        found = space_find(locator->spaces[i], address);
+    if (!found)
+        return false;
+    struct mapping mapping = *found;
+    locator->earlier = locator->recent;
+    locator->recent = mapping;
+    return true;
+}
+
+static struct code_address within(const struct mapping *mapping, uint64_t address)
+{
+    return (struct code_address){address - mapping->start + mapping->offset, mapping->binary};
+}
+
+struct code_address locate(struct locator *locator, uint64_t address)
+{
+    if (!mapping_covers(&locator->recent, address) && !search(locator, address))
+        return (struct code_address){0, BINARY_UNKNOWN};
+    return within(&locator->recent, address);
+}
+
+/* Only a backward branch within one binary leads to itself. */
+static bool cannot_repeat(const struct taken_branch *branch)
+{
+    if (branch->from.binary == BINARY_UNKNOWN || branch->to.binary == BINARY_UNKNOWN)
+        return false;
+    return branch->from.binary != branch->to.binary || branch->to.offset > branch->from.offset;
+}
+
+void locate_branches(struct locator *locator, const char *entries, size_t count, size_t stride,
+                     struct sample *sample)
+{
+    struct taken_branch *branch = sample->branches;
+    struct mapping usual = locator->recent;
+    uint64_t newer_from = 0, newer_to = 0;
+
+    sample->repeats = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t from = load_u64(entries + i * stride), to = load_u64(entries + i * stride + WORD);
+        /* Tight loops make these hard to predict, hence the operators that do not branch. */
+        bool same = (from == newer_from) & (to == newer_to);
+
+        newer_from = from;
+        newer_to = to;
+        if (!from && !to)
+            continue;
+        if (mapping_covers(&usual, from) & mapping_covers(&usual, to) & !(same & (to > from))) {
+            *branch++ = (struct taken_branch){within(&usual, from), within(&usual, to)};
+            continue;
+        }
+        branch->to = locate(locator, to);
+        branch->from = locate(locator, from);
+        usual = locator->recent;
+        if (same && cannot_repeat(branch))
+            sample->repeats++;
+        else
+            branch++;
+    }
+    sample->branch_count = (size_t)(branch - sample->branches);
+}
