@@ -14,8 +14,9 @@ struct tree_finder {
     struct binary *binary;
     struct probe_reader reader;
     ARRAY(struct hashed_symbol) symbols; /* By GUID, then address. */
-    uint64_t address;                    /* Of the last probe; 0 while unknown. */
-    bool absolute;                       /* Steps then run on from one tree into the next. */
+    uint64_t last_symbol, last_first_root;
+    uint64_t address; /* Of the last probe; 0 while unknown. */
+    bool absolute;    /* Steps then run on from one tree into the next. */
 };
 
 /* Stripping may leave these sections in the binary, in the debug file, or in both. */
@@ -81,19 +82,36 @@ static void hash_symbols(struct tree_finder *finder)
     array_sort(&finder->symbols, compare_symbols);
 }
 
-/* The address of the symbol, or 0. Static functions of one name share a GUID, but the linker lays
- * out their trees in the order of their code. */
-static uint64_t claim_symbol(struct tree_finder *finder, uint64_t guid)
+/* The address of the tree's symbol, or 0. Static functions of one name share a GUID, but their
+ * trees lie in the order of their code, and those of one function lie together and differ in their
+ * roots.
+ */
+static uint64_t claim_symbol(struct tree_finder *finder, uint64_t guid, uint64_t root)
 {
     struct hashed_symbol *symbols = finder->symbols.items;
-    size_t first = COUNT_BELOW(guid, finder->symbols);
+    size_t count = finder->symbols.count, first = COUNT_BELOW(guid, finder->symbols);
 
-    if (first == finder->symbols.count || symbols[first].guid != guid)
+    if (first == count || symbols[first].guid != guid)
         return 0;
+    if (guid != finder->last_symbol || root == finder->last_first_root) {
+        symbols[first].claimed++;
+        finder->last_symbol = guid;
+        finder->last_first_root = root;
+    }
 
-    size_t next = first + symbols[first].claimed++;
+    size_t next = first + symbols[first].claimed - 1;
 
-    return next < finder->symbols.count && symbols[next].guid == guid ? symbols[next].address : 0;
+    return next < count && symbols[next].guid == guid ? symbols[next].address : 0;
+}
+
+/* A suffix may have been added to the symbol since its probes were made. */
+static bool is_named_after(const struct function *function, uint64_t guid)
+{
+    const struct probe_descriptor *descriptor = binary_probe_descriptor(function->binary, guid);
+    struct text symbol = text_of(function->symbol);
+
+    return descriptor && descriptor->name.size <= symbol.size &&
+           memcmp(symbol.data, descriptor->name.data, descriptor->name.size) == 0;
 }
 
 /* Passes one tree. Returns the address of its first probe, or 0 if that is unknown. */
@@ -103,19 +121,20 @@ static uint64_t pass_tree(struct tree_finder *finder, struct probe_tree *tree)
     uint64_t symbol = node.guid, first = 0;
     bool started = false;
 
+    tree->root = node.guid;
     do {
         for (size_t i = 0; i < node.probe_count; i++) {
             struct encoded_probe probe = probe_reader_probe(&finder->reader);
 
             if (probe.form == PROBE_SENTINEL) {
                 symbol = probe.value;
-                tree->has_sentinel = true;
+                tree->is_stray = true;
                 continue;
             }
             finder->absolute |= probe.form == PROBE_ABSOLUTE;
             if (!started)
                 tree->base = finder->address =
-                    finder->absolute ? finder->address : claim_symbol(finder, symbol);
+                    finder->absolute ? finder->address : claim_symbol(finder, symbol, tree->root);
             if (probe.form == PROBE_ABSOLUTE)
                 finder->address = probe.value;
             else if (finder->address)
@@ -133,8 +152,8 @@ static int compare_trees(const void *left, const void *right)
 
     if (a->function != b->function)
         return COMPARE(a->function, b->function);
-    return a->has_sentinel != b->has_sentinel ? COMPARE(a->has_sentinel, b->has_sentinel)
-                                              : COMPARE(a->position, b->position);
+    return a->is_stray != b->is_stray ? COMPARE(a->is_stray, b->is_stray)
+                                      : COMPARE(a->position, b->position);
 }
 
 static void find_trees(struct binary *binary, struct probe_table *table)
@@ -150,6 +169,7 @@ static void find_trees(struct binary *binary, struct probe_table *table)
 
         if (function) {
             tree.function = function->number;
+            tree.is_stray = tree.is_stray && !is_named_after(function, tree.root);
             array_push(&table->trees, tree);
         }
     }

@@ -9,7 +9,8 @@ struct probe_tree {
     uint64_t function; /* The number of the function that holds its probes. */
     uint64_t base;     /* The address from which its first step counts. */
     size_t position;   /* In .pseudo_probe. */
-    bool has_sentinel;
+    uint64_t root;     /* The GUID there. */
+    bool is_stray;     /* Probes of an inlinee that lost track of where they were inlined. */
 };
 
 struct probe_table {

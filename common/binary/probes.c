@@ -8,7 +8,7 @@
 /* The trees of a split function repeat their scopes, so scopes are found by key. */
 struct draft_scope {
     struct {
-        uint64_t guid;
+        uint64_t guid, stray_root;
         uint32_t caller_plus_one, call_index;
     } key;
 };
@@ -26,13 +26,16 @@ struct probe_decoder {
     ARRAY(struct draft_probe) probes;
 };
 
-static uint32_t enter_scope(struct probe_decoder *decoder, const struct probe_node *node)
+static uint32_t enter_scope(struct probe_decoder *decoder, const struct probe_node *node,
+                            uint64_t stray_root)
 {
     decoder->path.count = node->depth;
 
-    uint32_t caller_plus_one = node->depth ? array_last(&decoder->path) + 1 : 0;
+    /* A call that lost its probe has index 0, where no compiler would look for the inlinee. */
+    uint32_t caller_plus_one = node->call_index ? array_last(&decoder->path) + 1 : 0;
     const struct draft_scope *scope = table_insert(
-        &decoder->scopes, &(struct draft_scope){{node->guid, caller_plus_one, node->call_index}});
+        &decoder->scopes,
+        &(struct draft_scope){{node->guid, stray_root, caller_plus_one, node->call_index}});
 
     array_push(&decoder->path, (uint32_t)(scope - (struct draft_scope *)decoder->scopes.entries));
     return array_last(&decoder->path);
@@ -47,7 +50,7 @@ static void decode_tree(struct probe_decoder *decoder, const struct probe_tree *
     struct probe_node node = probe_reader_root(&decoder->reader);
 
     do {
-        uint32_t scope = enter_scope(decoder, &node);
+        uint32_t scope = enter_scope(decoder, &node, tree->is_stray ? tree->root : 0);
 
         for (size_t i = 0; i < node.probe_count; i++) {
             struct encoded_probe encoded = probe_reader_probe(&decoder->reader);
@@ -88,6 +91,7 @@ static struct probe_scope *finish_scopes(const struct probe_decoder *decoder)
             .caller = caller_plus_one ? &scopes[caller_plus_one - 1] : NULL,
             .call_index = drafts[i].key.call_index,
             .number = i,
+            .stray_root = drafts[i].key.stray_root,
         };
     }
     return scopes;

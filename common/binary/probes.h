@@ -13,9 +13,11 @@ struct probe_descriptor {
 /* A function's own body, or one inlined copy of a function. */
 struct probe_scope {
     const struct probe_descriptor *descriptor; /* Never NULL; at worst with an empty name. */
-    const struct probe_scope *caller;          /* NULL for the body. */
-    uint32_t call_index;                       /* The caller's probe at which it was inlined. */
-    uint32_t number;                           /* Its position in function_probes' scopes. */
+    const struct probe_scope *caller; /* NULL for the body, or if clang lost track of it. */
+    uint32_t call_index;              /* The caller's probe at which it was inlined. */
+    uint32_t number;                  /* Its position in function_probes' scopes. */
+    /* 0, or if it is in a tree that clang left outside the body, the GUID at the root of that. */
+    uint64_t stray_root;
 };
 
 enum probe_kind { PROBE_BLOCK, PROBE_INDIRECT_CALL, PROBE_DIRECT_CALL };

@@ -3,15 +3,39 @@
 #include "common/binary/probes.h"
 #include "common/binary/source.h"
 
-void outlines_init(struct outlines *outlines, struct keys *keys, bool with_probes)
+struct guid {
+    uint64_t key;
+};
+
+static void note_sampled(struct outlines *outlines, struct function *function)
 {
-    *outlines = (struct outlines){
-        .keys = keys, .with_probes = with_probes, .table = TABLE_OF(struct outline)};
+    const struct function_probes *probes = function ? function_probes(function) : NULL;
+
+    if (probes)
+        table_insert(&outlines->sampled, &probes->scopes[0].descriptor->guid);
+}
+
+void outlines_init(struct outlines *outlines, struct keys *keys, const struct trace *trace,
+                   bool with_probes)
+{
+    *outlines = (struct outlines){.keys = keys,
+                                  .with_probes = with_probes,
+                                  .table = TABLE_OF(struct outline),
+                                  .sampled = TABLE_OF(struct guid)};
+    if (!with_probes)
+        return;
+    ARRAY_EACH(span, &trace->spans)
+        note_sampled(outlines, span->function);
+    ARRAY_EACH(edge, &trace->edges) {
+        note_sampled(outlines, edge->from.function);
+        note_sampled(outlines, edge->to);
+    }
 }
 
 void outlines_deinit(struct outlines *outlines)
 {
     table_deinit(&outlines->table);
+    table_deinit(&outlines->sampled);
     arena_deinit(&outlines->arena);
 }
 
@@ -58,6 +82,9 @@ static void outline_probes(struct outlines *outlines, struct outline *outline)
     for (size_t i = 0; i < probes->scope_count; i++) {
         const struct probe_scope *scope = &probes->scopes[i];
 
+        /* Stray probes can add to a function's own profile, but alone would pass for all of it. */
+        if (i > 0 && scope->stray_root && !table_find(&outlines->sampled, &scope->stray_root))
+            continue;
         parts[i] = (struct part){.name = described_name(outlines->keys, scope->descriptor),
                                  .checksum = scope->descriptor->checksum,
                                  .caller = scope->caller ? &parts[scope->caller->number] : NULL,
@@ -85,8 +112,9 @@ struct site site_of(struct outlines *outlines, struct spot spot)
         const struct probe *probe =
             function_call_probe_at(spot.function, spot.instruction->address);
 
-        return probe ? (struct site){&parts[probe->scope->number], {.offset = probe->index}}
-                     : (struct site){0};
+        return probe && parts[probe->scope->number].name
+                   ? (struct site){&parts[probe->scope->number], {.offset = probe->index}}
+                   : (struct site){0};
     }
 
     const struct source_line *line = function_line_of(spot.function, spot.instruction);

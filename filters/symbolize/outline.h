@@ -8,7 +8,7 @@
 #include "filters/symbolize/trace.h"
 
 struct part {
-    const struct name *name;
+    const struct name *name; /* NULL if the part is left out of the profile. */
     uint64_t checksum;
     struct part *caller;  /* NULL unless it was inlined. */
     struct location site; /* In the caller. */
@@ -30,6 +30,7 @@ struct outlines {
     struct keys *keys;
     bool with_probes;
     struct table table;
+    struct table sampled; /* With probes: the GUIDs of the sampled functions. */
     struct arena arena;
 };
 
@@ -39,7 +40,8 @@ struct site {
     struct location location;
 };
 
-void outlines_init(struct outlines *outlines, struct keys *keys, bool with_probes);
+void outlines_init(struct outlines *outlines, struct keys *keys, const struct trace *trace,
+                   bool with_probes);
 void outlines_deinit(struct outlines *outlines);
 
 /* The outline moves when another function is first asked for, but its parts stay. */

@@ -28,8 +28,9 @@ static void fill_probes(struct builder *builder, struct function *function)
                                                          function->ranges[i].end - 1);
 
         for (const struct probe *probe = list.items; probe < list.items + list.count; probe++)
-            body_add_line(nested_body(builder, &parts[probe->scope->number]), location_of(probe),
-                          0);
+            if (parts[probe->scope->number].name)
+                body_add_line(nested_body(builder, &parts[probe->scope->number]),
+                              location_of(probe), 0);
     }
 }
 
@@ -41,6 +42,9 @@ static void count_nested(struct builder *builder, const struct coverage *coverag
         struct probe_list list = probes_in(coverage->function, stretch);
 
         for (const struct probe *probe = list.items; probe < list.items + list.count; probe++) {
+            if (!parts[probe->scope->number].name)
+                continue;
+
             struct body *body = nested_body(builder, &parts[probe->scope->number]);
 
             body_add_line(body, location_of(probe), stretch->count);
@@ -99,7 +103,7 @@ static void count_blocks(struct builder *builder, const struct coverage *coverag
         struct probe_list list = probes_in(coverage->function, stretch);
 
         for (const struct probe *probe = list.items; probe < list.items + list.count; probe++) {
-            if (probe->kind != PROBE_BLOCK)
+            if (probe->kind != PROBE_BLOCK || !parts[probe->scope->number].name)
                 continue;
 
             struct part *part = &parts[probe->scope->number];
