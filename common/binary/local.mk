@@ -28,6 +28,8 @@ libcommon_a_SOURCES += \
 	common/binary/line_header.h \
 	common/binary/line_table.c \
 	common/binary/line_table.h \
+	common/binary/names.c \
+	common/binary/names.h \
 	common/binary/operations.h \
 	common/binary/operations_aarch64.c \
 	common/binary/operations_x86_64.c \

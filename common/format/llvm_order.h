@@ -16,14 +16,4 @@ typedef ARRAY(struct ordered_function) ordered_function_array;
  * it, which clang relies on to load a subtree. The caller releases the array. */
 ordered_function_array llvm_order_functions(const struct profile *profile);
 
-/* How many of the settled targets, from `first` on, are at this location. */
-static inline size_t targets_at(const target_array *targets, size_t first, struct location location)
-{
-    size_t end = first;
-
-    while (end < targets->count && location_compare(targets->items[end].location, location) == 0)
-        end++;
-    return end - first;
-}
-
 #endif

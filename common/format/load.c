@@ -1,5 +1,6 @@
 #include "common/format/load.h"
 
+#include "common/format/gcc.h"
 #include "common/format/llvm_binary.h"
 #include "common/format/llvm_text.h"
 #include "common/profile/records.h"
@@ -13,6 +14,7 @@ struct file_format {
 /* Those with a magic number come first. */
 static const struct file_format formats[] = {
     {llvm_binary_recognizes, llvm_binary_read},
+    {gcc_recognizes, gcc_read},
     {llvm_text_recognizes, llvm_text_read},
 };
 

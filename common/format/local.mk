@@ -1,4 +1,9 @@
 libcommon_a_SOURCES += \
+	common/format/gcc.h \
+	common/format/gcc_fit.c \
+	common/format/gcc_layout.h \
+	common/format/gcc_read.c \
+	common/format/gcc_write.c \
 	common/format/llvm_binary.h \
 	common/format/llvm_binary_read.c \
 	common/format/llvm_binary_write.c \

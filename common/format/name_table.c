@@ -53,3 +53,17 @@ size_t name_table_hashed(const struct name_table *table)
         plain--;
     return table->sorted.count - plain;
 }
+
+struct name_census count_names(const struct profile *profile)
+{
+    bool any_hashed = false;
+
+    ARRAY_EACH(name, &profile->keys->names)
+        any_hashed |= !(*name)->text;
+    if (!any_hashed)
+        return (struct name_census){0};
+    struct name_table table = name_table_of(profile);
+    size_t hashed = name_table_hashed(&table), all = table.sorted.count;
+    name_table_deinit(&table);
+    return (struct name_census){hashed, all - hashed};
+}

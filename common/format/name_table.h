@@ -21,4 +21,11 @@ static inline uint32_t name_table_position(const struct name_table *table, const
 /* How many are known only by their hash. They come last. */
 size_t name_table_hashed(const struct name_table *table);
 
+struct name_census {
+    size_t hashed, plain; /* Both are 0 if the keys hold no hashed name at all. */
+};
+
+/* Of the names that a table would hold. */
+struct name_census count_names(const struct profile *profile);
+
 #endif

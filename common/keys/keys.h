@@ -76,6 +76,8 @@ uint64_t guid_of(struct text text);
 /* The text is copied, and must not be empty. */
 NEVER_NULL const struct name *name_of(struct keys *keys, struct text text);
 NEVER_NULL const struct name *name_of_guid(struct keys *keys, uint64_t guid);
+/* Gives the text to its hash, whenever that is used. */
+void name_learn(struct keys *keys, struct text text);
 /* NULL if nothing has used this name. */
 const struct name *name_find(const struct keys *keys, uint64_t guid);
 /* Plain names in byte order, then hashed ones by number. */

@@ -95,6 +95,13 @@ const struct name *name_of(struct keys *keys, struct text text)
     return name;
 }
 
+void name_learn(struct keys *keys, struct text text)
+{
+    const struct name *name = name_of(keys, text);
+
+    (void)name;
+}
+
 int name_compare(const struct name *a, const struct name *b)
 {
     if (a == b)

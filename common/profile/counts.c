@@ -140,6 +140,15 @@ struct line *body_find_line(const struct body *body, struct location location)
     return find_line(body, body->lines.count, location);
 }
 
+size_t targets_at(const target_array *targets, size_t first, struct location location)
+{
+    size_t end = first;
+
+    while (end < targets->count && location_compare(targets->items[end].location, location) == 0)
+        end++;
+    return end - first;
+}
+
 static void give_targets_lines(struct body *body)
 {
     size_t settled = body->lines.count;

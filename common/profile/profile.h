@@ -110,6 +110,8 @@ void profile_settle(struct profile *profile);
 
 /* These need a settled profile. */
 struct line *body_find_line(const struct body *body, struct location location);
+/* How many targets, from position `first` on, are at this location. */
+size_t targets_at(const target_array *targets, size_t first, struct location location);
 /* How often the body was entered, going by its first location as compilers do. */
 uint64_t body_entry_estimate(const struct body *body);
 

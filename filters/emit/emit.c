@@ -1,5 +1,7 @@
 /* emit: a stream's profile as a file for a compiler. */
 #include "common/base/cli.h"
+#include "common/format/gcc.h"
+#include "common/profile/noise.h"
 #include "common/profile/records.h"
 #include "filters/emit/ledger.h"
 #include "filters/emit/samples.h"
@@ -7,7 +9,7 @@
 #include <unistd.h>
 
 /* By enum format. */
-static const char *const format_names[] = {"extbinary", "text", NULL};
+static const char *const format_names[] = {"extbinary", "text", "gcc", NULL};
 
 struct contents {
     struct profile samples;
@@ -30,6 +32,16 @@ static void read_contents(struct contents *contents, struct reader *reader)
     profile_settle(&contents->samples);
 }
 
+static void advise(const struct contents *contents)
+{
+    uint64_t samples = ledger_symbolized(&contents->ledger);
+    char *advice = noise_advice(profile_noise(&contents->samples, samples), samples);
+
+    if (advice)
+        remark("%s", advice);
+    free(advice);
+}
+
 static void write_contents(struct contents *contents, const struct settings *settings,
                            struct output *output)
 {
@@ -39,6 +51,8 @@ static void write_contents(struct contents *contents, const struct settings *set
         fail("will not write a binary profile to a terminal; give -o FILE, or -f text");
     if (contents->has_instrumentation)
         fail("instrumentation profiles cannot be written yet");
+    if (settings->advise)
+        advise(contents);
     emit_samples(&contents->samples, settings, output);
 }
 
@@ -62,11 +76,15 @@ static void emit(const struct cli *cli, const struct settings *settings)
     keys_deinit(&keys);
 }
 
-static void check_settings(const struct settings *settings)
+static void check_settings(struct settings *settings)
 {
     if ((settings->md5 || settings->compress) && settings->format != FORMAT_DEFAULT &&
         settings->format != FORMAT_EXTBINARY)
         fail_usage("--%s needs -f extbinary", settings->md5 ? "md5" : "compress");
+    if (settings->gcc_release && settings->format != FORMAT_GCC)
+        fail_usage("--gcc-version needs -f gcc");
+    if (!settings->gcc_release)
+        settings->gcc_release = GCC_DEFAULT;
 }
 
 int main(int argc, char **argv)
@@ -74,14 +92,17 @@ int main(int argc, char **argv)
     struct settings settings = {.format = FORMAT_DEFAULT};
     const struct cli_option options[] = {
         {'f', "format", CLI_CHOICE(&settings.format, "FORMAT", format_names),
-         "extbinary (the default for samples) or text"},
+         "extbinary (the default for samples), text or gcc"},
         {0, "md5", CLI_FLAG(&settings.md5), "in extbinary, store hashes in place of names"},
         {0, "compress", CLI_FLAG(&settings.compress), "in extbinary, compress with zlib"},
+        {0, "gcc-version", CLI_NUMBER(&settings.gcc_release, "N", GCC_OLDEST, 99),
+         "the major version of the GCC that will read the file (default 12)"},
+        {0, "advise", CLI_FLAG(&settings.advise), "say if there are too few samples"},
         {0},
     };
     struct cli cli = {.name = "emit",
-                      .synopsis =
-                          "[-f FORMAT] [--md5] [--compress] [--fragment] [-o FILE] [FILE...]",
+                      .synopsis = "[-f FORMAT] [--md5] [--compress] [--gcc-version N] [--advise] "
+                                  "[--fragment] [-o FILE] [FILE...]",
                       .summary = "Write a stream's profile as a file for a compiler.",
                       .options = options,
                       .features = CLI_FILTER};

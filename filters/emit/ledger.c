@@ -84,6 +84,15 @@ void ledger_take(struct ledger *ledger, const struct record *record)
             record->type == RECORD_IP ? NEEDS_IP2RANGES : NEEDS_SYMBOLIZE;
 }
 
+uint64_t ledger_symbolized(const struct ledger *ledger)
+{
+    uint64_t samples = 0;
+
+    TABLE_EACH(struct account, account, &ledger->binaries)
+        samples = count_add(samples, account->symbolized);
+    return samples;
+}
+
 static const char *shown(const struct account *account)
 {
     return (account->path ? account->path : account->key)->text;
@@ -146,14 +155,13 @@ static void report_skipped(const struct ledger *ledger)
 
 static void report_other_binaries(const struct ledger *ledger)
 {
-    uint64_t left_out = 0, all = 0;
+    uint64_t left_out = 0;
     struct buffer list = {0};
     size_t binaries = 0;
 
-    TABLE_EACH(struct account, account, &ledger->binaries) {
+    TABLE_EACH(struct account, account, &ledger->binaries)
         left_out = count_add(left_out, account->unsymbolized);
-        all = count_add(all, count_add(account->unsymbolized, account->symbolized));
-    }
+    uint64_t all = count_add(left_out, ledger_symbolized(ledger));
     TABLE_EACH(struct account, account, &ledger->binaries)
         if (account->unsymbolized && binaries++ < MOST_BINARIES_SHOWN)
             buffer_printf(&list, "%s%s (%.1f%%)", list.size ? ", " : "", shown(account),

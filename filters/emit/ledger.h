@@ -15,6 +15,8 @@ void ledger_deinit(struct ledger *ledger);
 /* Notes the records that tell of binaries, skipped samples and addresses, and ignores others. */
 void ledger_take(struct ledger *ledger, const struct record *record);
 
+uint64_t ledger_symbolized(const struct ledger *ledger);
+
 /* Fails if there is no profile or a stage is missing, saying why. Otherwise it says what was left
  * out. It takes no records afterwards. */
 void ledger_report(struct ledger *ledger, bool has_profile);

@@ -1,6 +1,8 @@
 bin_PROGRAMS += emit
 emit_SOURCES = \
 	filters/emit/emit.c \
+	filters/emit/for_gcc.c \
+	filters/emit/for_gcc.h \
 	filters/emit/ledger.c \
 	filters/emit/ledger.h \
 	filters/emit/samples.c \

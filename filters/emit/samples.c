@@ -4,6 +4,7 @@
 #include "common/format/llvm_text.h"
 #include "common/format/name_table.h"
 #include "common/profile/layout.h"
+#include "filters/emit/for_gcc.h"
 #include "filters/emit/versions.h"
 
 static void refuse_mixed_kinds(const struct profile *profile)
@@ -79,25 +80,6 @@ static void infer_preinlined(struct profile *profile)
             profile->flags |= PROFILE_PREINLINED;
 }
 
-/* How many of the names that the bodies use are known only by their hash, and how many not. */
-struct name_census {
-    size_t hashed, plain;
-};
-
-static struct name_census count_names(const struct profile *profile)
-{
-    bool any_hashed = false;
-
-    ARRAY_EACH(name, &profile->keys->names)
-        any_hashed |= !(*name)->text;
-    if (!any_hashed)
-        return (struct name_census){0};
-    struct name_table table = name_table_of(profile);
-    size_t hashed = name_table_hashed(&table), all = table.sorted.count;
-    name_table_deinit(&table);
-    return (struct name_census){hashed, all - hashed};
-}
-
 static void emit_text(const struct profile *profile, struct output *output)
 {
     size_t hashed = count_names(profile).hashed;
@@ -139,6 +121,10 @@ void emit_samples(struct profile *profile, const struct settings *settings, stru
     refuse_mixed_kinds(profile);
     check_offsets(profile);
     remark_if_all_zero(profile);
+    if (settings->format == FORMAT_GCC) {
+        emit_for_gcc(profile, (unsigned)settings->gcc_release, output);
+        return;
+    }
     unnest_among_contexts(profile);
     keep_heaviest_versions(profile);
     infer_preinlined(profile);

@@ -1,0 +1,67 @@
+#include "common/binary/names.h"
+
+#include "common/binary/probes.h"
+#include "common/binary/units.h"
+
+#include <dwarf.h>
+
+struct visitor {
+    struct binary *binary;
+    void (*visit)(void *state, struct text name);
+    void *state;
+};
+
+static void offer(const struct visitor *visitor, const char *name)
+{
+    if (name && name[0])
+        visitor->visit(visitor->state, text_of(name));
+}
+
+/* Imported functions and vtables can be targets, so no kind of symbol is passed over. */
+static void visit_symbols(const struct visitor *visitor, const struct elf_file *file, uint32_t type)
+{
+    Elf_Scn *section = elf_file_section_of_type(file, type);
+    struct text contents = elf_file_contents(file, section);
+    const Elf64_Sym *symbols = (const void *)contents.data;
+
+    for (size_t i = 1; i < contents.size / sizeof *symbols; i++)
+        offer(visitor, elf_strptr(file->elf, elf_file_section_header(file, section)->sh_link,
+                                  symbols[i].st_name));
+}
+
+static void visit_inlinees(const struct visitor *visitor, Dwarf_Die *parent, unsigned depth)
+{
+    Dwarf_Die die;
+
+    die_check_depth(visitor->binary, depth);
+    for (bool more = die_first_child(visitor->binary, parent, &die); more;
+         more = die_next_sibling(visitor->binary, &die)) {
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            offer(visitor, die_name(&die));
+        visit_inlinees(visitor, &die, depth + 1);
+    }
+}
+
+void binary_visit_names(struct binary *binary, void (*visit)(void *state, struct text name),
+                        void *state)
+{
+    const struct visitor visitor = {binary, visit, state};
+    struct probe_descriptor_list descriptors = binary_probe_descriptors(binary);
+
+    visit_symbols(&visitor, &binary->file, SHT_DYNSYM);
+    visit_symbols(&visitor, &binary->file, SHT_SYMTAB);
+    if (binary_debug_file(binary) != &binary->file)
+        visit_symbols(&visitor, binary_debug_file(binary), SHT_SYMTAB);
+    for (size_t i = 0; i < descriptors.count; i++)
+        if (descriptors.items[i].name.size)
+            visit(state, descriptors.items[i].name);
+    for (size_t i = 0; i < binary_unit_count(binary); i++) {
+        struct unit *unit = binary_unit(binary, i);
+
+        unit_find_all_subprograms(unit);
+        ARRAY_EACH(die, &unit->subprograms) {
+            offer(&visitor, die_name(die));
+            visit_inlinees(&visitor, die, 0);
+        }
+    }
+}
