@@ -231,6 +231,11 @@ const char *function_name(struct function *function)
     return function->name;
 }
 
+const struct unit *function_unit(const struct function *function)
+{
+    return binary_unit_at(function->binary, function->entry);
+}
+
 const char *function_file_name(struct function *function, uint32_t file)
 {
     const struct function_source *source = function_source(function);

@@ -59,6 +59,9 @@ const char *function_name(struct function *function);
 /* Whether they were compiled together. Reads neither unit. */
 bool functions_share_unit(struct function *a, struct function *b);
 
+/* The compilation unit that holds the function, to compare with another; NULL if none does. */
+const struct unit *function_unit(const struct function *function);
+
 /* The path of a source_line's file, or of the file that defines a scope; NULL if unknown. */
 const char *function_file_name(struct function *function, uint32_t file);
 const char *scope_file_name(struct function *function, const struct scope *scope);

@@ -1,0 +1,36 @@
+/* What the profiled binaries say about each function: how large it is, alone and wherever it was
+ * inlined, and which compilation units can see its definition. */
+#ifndef PREINLINE_CODE_H
+#define PREINLINE_CODE_H
+
+#include "common/base/table.h"
+#include "common/binary/binary.h"
+#include "common/keys/keys.h"
+
+struct code {
+    struct table sizes, homes, definitions;
+};
+
+void code_init(struct code *code);
+void code_deinit(struct code *code);
+
+/* Measures the binary's functions whose names are among the keys, and says whether there were
+ * any. The binary must outlive `code`. */
+bool code_add_binary(struct code *code, struct binary *binary, const struct keys *keys);
+
+/* The bytes of the function without its inlinees: in the copies that were inlined through most of
+ * these callers, else out of line, else in any copy. False if there is no code of it. */
+bool code_size(const struct code *code, const struct context *callers, const struct name *function,
+               uint64_t *size);
+
+enum reach {
+    REACH_SAME_UNIT, /* Also if nothing is known. */
+    REACH_OTHER_UNIT,
+    REACH_OTHER_BINARY,
+};
+
+/* Where the callee's definition is, seen from the caller's. */
+enum reach code_reach(const struct code *code, const struct name *caller,
+                      const struct name *callee);
+
+#endif

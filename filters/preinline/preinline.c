@@ -1,0 +1,156 @@
+/* preinline: decides inlining for the whole program, and merges the other contexts. */
+#include "common/base/cli.h"
+#include "common/binary/binary_set.h"
+#include "common/profile/records.h"
+#include "common/profile/summary.h"
+#include "filters/preinline/budget.h"
+
+/* The calls that make up this share of all counts, per million, may inline the largest callees. */
+enum { HOTTEST_CUTOFF = 100000 };
+
+struct settings {
+    cli_strings binaries;
+    uint64_t growth, max_size;
+    bool lto, trim_cold, keep_contexts;
+};
+
+struct input_profile {
+    struct profile profile;
+    struct binary_set binaries;
+    ARRAY(const struct label *) symbolized;
+};
+
+static void read_input(struct input_profile *input, struct reader *reader, struct writer *writer)
+{
+    for (const struct record *record; (record = reader_next(reader));) {
+        if (profile_take(&input->profile, reader, record))
+            continue;
+        if (record->type == RECORD_BINARY)
+            binary_set_declare(&input->binaries, label_text(record->binary),
+                               label_text(record->label));
+        if (record->type == RECORD_SYMBOLIZED)
+            array_push(&input->symbolized, record->binary);
+        writer_put(writer, record);
+    }
+    profile_settle(&input->profile);
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+    return text_compare(label_text(*(const struct label *const *)a),
+                        label_text(*(const struct label *const *)b));
+}
+
+static void measure_code(struct code *code, struct input_profile *input)
+{
+    bool found = false;
+
+    array_sort(&input->symbolized, compare_labels);
+    ARRAY_EACH(key, &input->symbolized)
+        if (input->binaries.searches && !text_is(label_text(*key), ABSOLUTE_BINARY))
+            binary_set_find(&input->binaries, label_text(*key));
+    ARRAY_EACH(binary, &input->binaries.binaries)
+        found |= code_add_binary(code, *binary, input->profile.keys);
+    if (found)
+        return;
+    if (!input->binaries.searches)
+        fail("%s: none of its functions is in the profile; give the binary that was profiled",
+             input->binaries.binaries.items[0]->path);
+    remark("the profiled binary was not found, so code sizes are guessed; give it with -b");
+}
+
+static struct policy choose_policy(const struct profile *profile, const struct settings *settings)
+{
+    struct summary summary = profile_summarize(profile);
+    uint64_t hot = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
+
+    return (struct policy){.cold = summary_threshold(&summary, SUMMARY_COLD_CUTOFF),
+                           .hot = hot,
+                           .hottest = summary_threshold(&summary, HOTTEST_CUTOFF),
+                           .growth = settings->growth,
+                           .lto = settings->lto,
+                           .floor = settings->trim_cold ? hot : 0};
+}
+
+static void write_preinlined(struct input_profile *input, const struct settings *settings,
+                             struct writer *writer)
+{
+    struct keys *keys = input->profile.keys;
+    struct profile out;
+    struct code code;
+    struct tree tree;
+    struct job job = {&input->profile,
+                      &tree,
+                      &code,
+                      choose_policy(&input->profile, settings),
+                      settings->keep_contexts,
+                      settings->max_size};
+
+    code_init(&code);
+    if (input->profile.flags & PROFILE_CONTEXTS)
+        measure_code(&code, input);
+    tree_init(&tree, &input->profile);
+    uint64_t left_out = preinline_within_budget(&out, job);
+    profile_write(&out, writer);
+    writer_put_skipped(writer, keys, label_of(keys, text_of("")), "functions",
+                       "that were trimmed as cold", left_out);
+    profile_deinit(&out);
+    tree_deinit(&tree);
+    code_deinit(&code);
+}
+
+static void run(const struct cli *cli, const struct settings *settings)
+{
+    struct input_profile input = {0};
+    struct keys keys = {0};
+    struct reader reader;
+    struct writer writer;
+
+    profile_init(&input.profile, &keys);
+    binary_set_init(&input.binaries, settings->binaries.items, settings->binaries.count);
+    reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    writer_open(&writer, cli->output);
+    read_input(&input, &reader, &writer);
+    bool has_contexts = input.profile.flags & PROFILE_CONTEXTS;
+    if (input.profile.functions.count &&
+        (has_contexts || settings->max_size || settings->trim_cold))
+        write_preinlined(&input, settings, &writer);
+    else
+        profile_write(&input.profile, &writer);
+    writer_close(&writer);
+    reader_close(&reader);
+    array_deinit(&input.symbolized);
+    binary_set_deinit(&input.binaries);
+    profile_deinit(&input.profile);
+    keys_deinit(&keys);
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings = {.growth = 12};
+    const struct cli_option options[] = {
+        {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
+         "a profiled program or library; may repeat; by default, those that were symbolized"},
+        {0, "growth", CLI_NUMBER(&settings.growth, "N", 1, 1000),
+         "let a function grow to N times its size (default 12)"},
+        {0, "lto", CLI_FLAG(&settings.lto), "the profile is for a build that inlines across files"},
+        {0, "trim-cold", CLI_FLAG(&settings.trim_cold), "leave out functions that are not hot"},
+        {0, "max-size", CLI_NUMBER(&settings.max_size, "BYTES", 1, UINT64_C(1) << 50),
+         "merge and trim the coldest parts until the extbinary file fits"},
+        {0, "keep-contexts", CLI_FLAG(&settings.keep_contexts),
+         "write the inlined calls as contexts, not as inlinees"},
+        {0},
+    };
+    struct cli cli = {.name = "preinline",
+                      .synopsis = "[-b BINARY]... [--growth N] [--lto] [--trim-cold] "
+                                  "[--max-size BYTES] [--keep-contexts] [--fragment] [-o FILE] "
+                                  "[FILE...]",
+                      .summary = "Decide inlining from a profile's contexts, and merge the rest.",
+                      .options = options,
+                      .features = CLI_FILTER};
+
+    cli_parse(&cli, argc, argv);
+    run(&cli, &settings);
+    array_deinit(&settings.binaries);
+    return EXIT_SUCCESS;
+}
