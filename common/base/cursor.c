@@ -12,7 +12,7 @@ void cursor_fail(const struct cursor *cursor, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    fail("%s: offset %zu: %s", cursor->name, cursor->position, cause);
+    fail("%s: offset %" PRIu64 ": %s", cursor->name, cursor->origin + cursor->position, cause);
 }
 
 const uint8_t *cursor_bytes(struct cursor *cursor, uint64_t size, const char *field)

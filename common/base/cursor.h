@@ -10,6 +10,7 @@ struct cursor {
     const char *name;    /* Borrowed. */
     const uint8_t *data; /* Borrowed; the whole file or section. */
     size_t position, end;
+    uint64_t origin; /* For messages: the offset of `data` in a file that is read in pieces. */
 };
 
 static inline struct cursor cursor_over(const char *name, const void *data, size_t size)

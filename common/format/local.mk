@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	common/format/any_profile.c \
+	common/format/any_profile.h \
 	common/format/gcc.h \
 	common/format/gcc_fit.c \
 	common/format/gcc_layout.h \

@@ -1,0 +1,16 @@
+libcommon_a_SOURCES += \
+	common/instr/codec.c \
+	common/instr/codec.h \
+	common/instr/file.h \
+	common/instr/fold.c \
+	common/instr/fold.h \
+	common/instr/indexed.h \
+	common/instr/indexed_reader.c \
+	common/instr/indexed_writer.c \
+	common/instr/instr.c \
+	common/instr/instr.h \
+	common/instr/records.c \
+	common/instr/records.h \
+	common/instr/statics.c \
+	common/instr/statics.h \
+	common/instr/text.c

@@ -1,6 +1,8 @@
 /* emit: a stream's profile as a file for a compiler. */
 #include "common/base/cli.h"
 #include "common/format/gcc.h"
+#include "common/instr/file.h"
+#include "common/instr/records.h"
 #include "common/profile/noise.h"
 #include "common/profile/records.h"
 #include "filters/emit/ledger.h"
@@ -9,27 +11,27 @@
 #include <unistd.h>
 
 /* By enum format. */
-static const char *const format_names[] = {"extbinary", "text", "gcc", NULL};
+static const char *const format_names[] = {"extbinary", "text", "gcc", "profdata", NULL};
 
 struct contents {
     struct profile samples;
+    struct instr_profile instr;
     struct ledger ledger;
-    bool has_instrumentation;
 };
 
 static void read_contents(struct contents *contents, struct reader *reader)
 {
     for (const struct record *record; (record = reader_next(reader));) {
-        if (record_is_instrumentation(record->type))
-            contents->has_instrumentation = true;
-        else if (!profile_take(&contents->samples, reader, record))
+        if (!profile_take(&contents->samples, reader, record) &&
+            !instr_take(&contents->instr, reader, record))
             ledger_take(&contents->ledger, record);
-        if (contents->has_instrumentation && contents->samples.functions.count)
+        if (contents->instr.functions.count && contents->samples.functions.count)
             reader_fail(reader, "the input mixes sample and instrumentation profiles, and a file "
                                 "holds one kind; emit them separately, or combine them with "
                                 "supplement");
     }
     profile_settle(&contents->samples);
+    instr_settle(&contents->instr);
 }
 
 static void advise(const struct contents *contents)
@@ -42,15 +44,33 @@ static void advise(const struct contents *contents)
     free(advice);
 }
 
+static void emit_instrumentation(struct instr_profile *profile, const struct settings *settings,
+                                 struct output *output)
+{
+    if (settings->format == FORMAT_EXTBINARY || settings->format == FORMAT_GCC || settings->md5 ||
+        settings->compress)
+        fail("the input is an instrumentation profile; use -f profdata or -f text, without --md5 "
+             "or --compress");
+    if (settings->format == FORMAT_TEXT)
+        instr_write_text(profile, output);
+    else
+        instr_write_indexed(profile, (unsigned)settings->profdata_version, output);
+}
+
 static void write_contents(struct contents *contents, const struct settings *settings,
                            struct output *output)
 {
     ledger_report(&contents->ledger,
-                  contents->has_instrumentation || contents->samples.functions.count);
+                  contents->instr.functions.count || contents->samples.functions.count);
     if (settings->format != FORMAT_TEXT && isatty(output->fd))
         fail("will not write a binary profile to a terminal; give -o FILE, or -f text");
-    if (contents->has_instrumentation)
-        fail("instrumentation profiles cannot be written yet");
+    if (contents->instr.functions.count) {
+        emit_instrumentation(&contents->instr, settings, output);
+        return;
+    }
+    if (settings->format == FORMAT_PROFDATA || settings->profdata_version)
+        fail("the input is a sample profile, and profdata holds only instrumentation profiles; "
+             "use -f extbinary, text or gcc");
     if (settings->advise)
         advise(contents);
     emit_samples(&contents->samples, settings, output);
@@ -64,6 +84,7 @@ static void emit(const struct cli *cli, const struct settings *settings)
     struct output output;
 
     profile_init(&contents.samples, &keys);
+    instr_init(&contents.instr, &keys);
     ledger_init(&contents.ledger);
     output_open(&output, cli->output);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
@@ -72,6 +93,7 @@ static void emit(const struct cli *cli, const struct settings *settings)
     write_contents(&contents, settings, &output);
     output_close(&output);
     ledger_deinit(&contents.ledger);
+    instr_deinit(&contents.instr);
     profile_deinit(&contents.samples);
     keys_deinit(&keys);
 }
@@ -83,6 +105,9 @@ static void check_settings(struct settings *settings)
         fail_usage("--%s needs -f extbinary", settings->md5 ? "md5" : "compress");
     if (settings->gcc_release && settings->format != FORMAT_GCC)
         fail_usage("--gcc-version needs -f gcc");
+    if (settings->profdata_version && settings->format != FORMAT_DEFAULT &&
+        settings->format != FORMAT_PROFDATA)
+        fail_usage("--profdata-version needs -f profdata");
     if (!settings->gcc_release)
         settings->gcc_release = GCC_DEFAULT;
 }
@@ -92,16 +117,21 @@ int main(int argc, char **argv)
     struct settings settings = {.format = FORMAT_DEFAULT};
     const struct cli_option options[] = {
         {'f', "format", CLI_CHOICE(&settings.format, "FORMAT", format_names),
-         "extbinary (the default for samples), text or gcc"},
+         "extbinary (the default for samples), profdata (for instrumentation), text or gcc"},
         {0, "md5", CLI_FLAG(&settings.md5), "in extbinary, store hashes in place of names"},
         {0, "compress", CLI_FLAG(&settings.compress), "in extbinary, compress with zlib"},
         {0, "gcc-version", CLI_NUMBER(&settings.gcc_release, "N", GCC_OLDEST, 99),
          "the major version of the GCC that will read the file (default 12)"},
+        {0, "profdata-version",
+         CLI_NUMBER(&settings.profdata_version, "N", INDEXED_OLDEST_VERSION,
+                    INDEXED_NEWEST_VERSION),
+         "the version of profdata, from 7 for older clangs to 13 (the default)"},
         {0, "advise", CLI_FLAG(&settings.advise), "say if there are too few samples"},
         {0},
     };
     struct cli cli = {.name = "emit",
-                      .synopsis = "[-f FORMAT] [--md5] [--compress] [--gcc-version N] [--advise] "
+                      .synopsis = "[-f FORMAT] [--md5] [--compress] [--gcc-version N] "
+                                  "[--profdata-version N] [--advise] "
                                   "[--fragment] [-o FILE] [FILE...]",
                       .summary = "Write a stream's profile as a file for a compiler.",
                       .options = options,

@@ -1,0 +1,305 @@
+#include "common/instr/instr.h"
+
+#include "common/base/count.h"
+#include "common/base/hash.h"
+
+struct rival {
+    struct {
+        size_t position, size;
+    } key;
+    uint64_t *counters;
+    uint8_t mark;
+};
+
+void instr_init(struct instr_profile *profile, struct keys *keys)
+{
+    *profile = (struct instr_profile){.keys = keys,
+                                      .build_ids = TABLE_OF(struct instr_build_id),
+                                      .rivals = TABLE_OF(struct rival)};
+}
+
+void instr_deinit(struct instr_profile *profile)
+{
+    ARRAY_EACH(function, &profile->functions)
+        array_deinit(&function->values);
+    array_deinit(&profile->functions);
+    table_deinit(&profile->build_ids);
+    table_deinit(&profile->rivals);
+    index_deinit(&profile->index);
+    arena_deinit(&profile->arena);
+}
+
+static uint64_t hash_key(const struct name *name, uint64_t hash)
+{
+    return hash_word((uintptr_t)name, hash);
+}
+
+struct instr_function *instr_find(const struct instr_profile *profile, const struct name *name,
+                                  uint64_t hash)
+{
+    struct index_search search = index_search(&profile->index, hash_key(name, hash));
+
+    while (index_next(&search)) {
+        struct instr_function *function = &profile->functions.items[search.position];
+
+        if (function->name == name && function->hash == hash)
+            return function;
+    }
+    return NULL;
+}
+
+static struct instr_function *function_of(struct instr_profile *profile, const struct name *name,
+                                          uint64_t hash)
+{
+    struct instr_function *function =
+        profile->last < profile->functions.count ? &profile->functions.items[profile->last] : NULL;
+
+    if (function && function->name == name && function->hash == hash)
+        return function;
+    function = instr_find(profile, name, hash);
+    if (!function) {
+        index_add(&profile->index, hash_key(name, hash), profile->functions.count);
+        array_push(&profile->functions, (struct instr_function){.name = name, .hash = hash});
+        function = &array_last(&profile->functions);
+    }
+    profile->last = (size_t)(function - profile->functions.items);
+    return function;
+}
+
+static void add_counters(struct instr_profile *profile, struct instr_function *function,
+                         const struct record *record)
+{
+    uint64_t **counters = &function->counters;
+    uint8_t *mark = &function->mark;
+
+    if (!function->counter_count)
+        function->counter_count = (uint32_t)record->size;
+    if (function->counter_count != record->size) {
+        struct rival *rival =
+            table_insert(&profile->rivals, &(struct rival){.key = {profile->last, record->size}});
+
+        counters = &rival->counters;
+        mark = &rival->mark;
+    }
+    if (!*counters)
+        *counters = arena_alloc(&profile->arena, record->size * sizeof **counters);
+    if (record->type == RECORD_MARK)
+        *mark = (uint8_t)MAX(*mark, record->count);
+    else
+        for (size_t i = 0; i < record->size; i++)
+            (*counters)[i] = count_add((*counters)[i], record->vector.items[i]);
+}
+
+static void add_bitmap(struct instr_profile *profile, struct instr_function *function,
+                       struct vector bytes)
+{
+    profile->dropped_bitmaps += function->bitmap_size && function->bitmap_size != bytes.count;
+    if (bytes.count > function->bitmap_size) {
+        function->bitmap = arena_alloc(&profile->arena, bytes.count);
+        function->bitmap_size = (uint32_t)bytes.count;
+    }
+    if (bytes.count == function->bitmap_size)
+        for (size_t i = 0; i < bytes.count; i++)
+            function->bitmap[i] |= (uint8_t)bytes.items[i];
+}
+
+int value_compare(const struct instr_value *a, const struct instr_value *b)
+{
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    return a->site != b->site ? COMPARE(a->site, b->site) : COMPARE(a->value, b->value);
+}
+
+static int compare_values(const void *a, const void *b)
+{
+    return value_compare(a, b);
+}
+
+static void settle_values(value_array *values)
+{
+    struct instr_value *kept = values->items;
+
+    if (values->count < 2)
+        return;
+    array_sort(values, compare_values);
+    for (size_t i = 1; i < values->count; i++)
+        if (value_compare(kept, &values->items[i]) == 0)
+            kept->count = count_add(kept->count, values->items[i].count);
+        else
+            *++kept = values->items[i];
+    values->count = (size_t)(kept + 1 - values->items);
+}
+
+static void add_sites(struct instr_function *function, enum value_kind kind, uint64_t sites)
+{
+    function->sites[kind] = (uint16_t)MAX(function->sites[kind], sites);
+}
+
+static void add_value(struct instr_function *function, enum value_kind kind, uint64_t value,
+                      const struct record *record)
+{
+    /* A full list merges its repeats before it grows, so memory follows the distinct values. */
+    enum { WORTH_MERGING = 16 };
+    value_array *values = &function->values;
+
+    if (values->count >= WORTH_MERGING && values->count == values->capacity) {
+        settle_values(values);
+        array_reserve(values, values->count + values->count / 2);
+    }
+    array_push(values, (struct instr_value){kind, (uint32_t)record->site, value, record->count});
+    add_sites(function, kind, record->site + 1);
+}
+
+void instr_add(struct instr_profile *profile, const struct record *record)
+{
+    struct instr_function *function = function_of(profile, record->function, record->checksum);
+
+    switch (record->type) {
+    case RECORD_BITMAP:
+        add_bitmap(profile, function, record->vector);
+        break;
+    case RECORD_SITES:
+        add_sites(function, (enum value_kind)record->value, record->count);
+        break;
+    case RECORD_ICALL:
+        add_value(function, VALUE_CALL, record->target->guid, record);
+        break;
+    case RECORD_MEMOP:
+        add_value(function, VALUE_MEMOP, record->value, record);
+        break;
+    case RECORD_VPTR:
+        add_value(function, VALUE_VTABLE, record->target->guid, record);
+        break;
+    default:
+        add_counters(profile, function, record);
+    }
+}
+
+static uint64_t sum_of(const uint64_t *counters, size_t size)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < size; i++)
+        sum = count_add(sum, counters[i]);
+    return sum;
+}
+
+static void settle_rivals(struct instr_profile *profile)
+{
+    const struct name *example = NULL;
+
+    TABLE_EACH(struct rival, rival, &profile->rivals) {
+        struct instr_function *function = &profile->functions.items[rival->key.position];
+        uint64_t kept = sum_of(function->counters, function->counter_count);
+        uint64_t offered = sum_of(rival->counters, rival->key.size);
+
+        example = function->name;
+        if (offered < kept || (offered == kept && rival->key.size < function->counter_count))
+            continue;
+        function->counters = rival->counters;
+        function->counter_count = (uint32_t)rival->key.size;
+        function->mark = rival->mark;
+    }
+    if (example)
+        remark("left out %zu lighter versions of functions that have one hash but several numbers "
+               "of counters, such as %s; merge only runs of one build",
+               profile->rivals.count, name_shown(profile->keys, example));
+    table_deinit(&profile->rivals);
+}
+
+static void rebuild_index(struct instr_profile *profile)
+{
+    index_deinit(&profile->index);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct instr_function *function = &profile->functions.items[i];
+
+        index_add(&profile->index, hash_key(function->name, function->hash), i);
+    }
+}
+
+static void drop_uncounted(struct instr_profile *profile)
+{
+    const struct name *example = NULL;
+    size_t kept = 0;
+
+    ARRAY_EACH(function, &profile->functions)
+        if (function->counter_count) {
+            profile->functions.items[kept++] = *function;
+        } else {
+            example = function->name;
+            array_deinit(&function->values);
+        }
+    if (!example)
+        return;
+    remark("left out the values and bitmaps of %zu functions that have no \"counters\" record, "
+           "such as %s",
+           profile->functions.count - kept, name_shown(profile->keys, example));
+    profile->functions.count = kept;
+    rebuild_index(profile);
+}
+
+static int compare_build_ids(const void *left, const void *right)
+{
+    const struct instr_build_id *a = left, *b = right;
+
+    return text_compare(label_text(a->key), label_text(b->key));
+}
+
+void instr_settle(struct instr_profile *profile)
+{
+    if (!(profile->flags & INSTR_FRONT_END))
+        profile->flags |= INSTR_IR;
+    settle_rivals(profile);
+    drop_uncounted(profile);
+    if (profile->dropped_bitmaps)
+        remark("left out bitmaps of functions that also have a longer one; merge only runs of one "
+               "build");
+    profile->dropped_bitmaps = 0;
+    ARRAY_EACH(function, &profile->functions)
+        settle_values(&function->values);
+    table_sort(&profile->build_ids, compare_build_ids);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct instr_function *a = left, *b = right;
+
+    return a->name != b->name ? name_compare(a->name, b->name) : COMPARE(a->hash, b->hash);
+}
+
+void instr_sort(struct instr_profile *profile)
+{
+    array_sort(&profile->functions, compare_functions);
+    rebuild_index(profile);
+}
+
+uint64_t instr_largest_counter(const struct instr_function *function)
+{
+    uint64_t largest = 0;
+
+    for (size_t i = 0; i < function->counter_count; i++)
+        largest = MAX(largest, function->counters[i]);
+    return largest;
+}
+
+struct instr_summary instr_summarize(const struct instr_profile *profile,
+                                     enum instr_selection selection)
+{
+    struct instr_summary summary = {0};
+
+    summary_start(&summary.counts);
+    ARRAY_EACH(function, &profile->functions) {
+        if (function->mark || !instr_is_selected(profile, function, selection))
+            continue;
+        summary.counts.functions++;
+        for (size_t i = 0; i < function->counter_count; i++) {
+            uint64_t count = MIN(function->counters[i], INSTR_MAX_COUNT);
+            uint64_t *largest = i ? &summary.max_inner : &summary.counts.max_head;
+
+            *largest = MAX(*largest, count);
+            summary_add(&summary.counts, count);
+        }
+    }
+    summary_finish(&summary.counts);
+    return summary;
+}

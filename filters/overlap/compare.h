@@ -1,0 +1,20 @@
+/* The three kinds of comparison. Each takes the settled base and test, and fills the report. */
+#ifndef FILTERS_OVERLAP_COMPARE_H
+#define FILTERS_OVERLAP_COMPARE_H
+
+#include "common/format/any_profile.h"
+#include "filters/overlap/settings.h"
+
+/* Counter by counter, for two instrumentation profiles. */
+void compare_counters(const struct any_profile pair[2], const struct settings *settings,
+                      struct report *report);
+
+/* Location by location, for two sample profiles of one layout. */
+void compare_samples(const struct any_profile pair[2], const struct settings *settings,
+                     struct report *report);
+
+/* Function by function, for profiles whose locations do not correspond. */
+void compare_functions(const struct any_profile pair[2], const struct settings *settings,
+                       struct report *report);
+
+#endif

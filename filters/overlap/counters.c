@@ -1,0 +1,317 @@
+/* Compares two instrumentation profiles. */
+#include "filters/overlap/compare.h"
+#include "filters/overlap/measures.h"
+
+/* The edges, and then each enum value_kind. */
+enum { EDGE, FIRST_VALUE, METRICS = FIRST_VALUE + VALUE_KINDS };
+
+static const char *const metric_names[METRICS] = {"edge", "indirect-call", "memop", "vtable"};
+
+enum standing { MATCHED, MISMATCHED, UNIQUE, MARKED, STANDINGS };
+
+static const char *const standing_names[STANDINGS][2] = {
+    {"matched", "matched"},
+    {"mismatched in base", "mismatched in test"},
+    {"only in base", "only in test"},
+    {"marked in base", "marked in test"},
+};
+
+struct totals {
+    double sums[METRICS][2];
+};
+
+/* One function, or the two sides of a matched one. */
+struct pair {
+    const struct instr_function *sides[2];
+    enum side side; /* One that is there. */
+    enum standing standing;
+};
+
+struct comparison {
+    const struct instr_profile *profiles[2];
+    const struct settings *settings;
+    struct report *report;
+    uint8_t *sides_by_name; /* As bits. */
+    struct totals program;
+
+    double overlap[METRICS];
+    uint64_t functions[STANDINGS][2];
+    struct totals by_standing[STANDINGS];
+    struct ranking ranking;
+    ARRAY(struct pair) listed;
+};
+
+static void add_sums(struct totals *totals, enum side side, const struct instr_function *function)
+{
+    double edges = 0;
+
+    if (!function || function->mark)
+        return;
+    for (size_t i = 0; i < function->counter_count; i++)
+        edges += (double)function->counters[i];
+    totals->sums[EDGE][side] += edges;
+    ARRAY_EACH(value, &function->values)
+        totals->sums[FIRST_VALUE + value->kind][side] += (double)value->count;
+}
+
+static struct totals totals_of(const struct pair *pair)
+{
+    struct totals totals = {0};
+
+    for (enum side side = BASE; side <= TEST; side++)
+        add_sums(&totals, side, pair->sides[side]);
+    return totals;
+}
+
+/* Adds up the lesser share of `totals` for each counter and value of a matched pair. */
+static void score(const struct pair *pair, const struct totals *totals, double overlap[METRICS])
+{
+    const struct instr_function *base = pair->sides[BASE], *test = pair->sides[TEST];
+
+    for (size_t i = 0; i < base->counter_count; i++)
+        overlap[EDGE] +=
+            lesser_share((uint64_t[]){base->counters[i], test->counters[i]}, totals->sums[EDGE]);
+    for (size_t b = 0, t = 0; b < base->values.count && t < test->values.count;) {
+        const struct instr_value *in_base = &base->values.items[b],
+                                 *in_test = &test->values.items[t];
+        int order = value_compare(in_base, in_test);
+        size_t metric = FIRST_VALUE + in_base->kind;
+
+        if (order == 0)
+            overlap[metric] +=
+                lesser_share((uint64_t[]){in_base->count, in_test->count}, totals->sums[metric]);
+        b += order <= 0;
+        t += order >= 0;
+    }
+}
+
+static void add_pair(struct comparison *comparison, struct pair pair)
+{
+    const struct instr_function *test = pair.sides[TEST];
+    struct difference difference = {.subject.name = pair.sides[pair.side]->name};
+    struct totals totals = totals_of(&pair);
+    double overlap[METRICS] = {0};
+
+    if (pair.standing == MATCHED)
+        score(&pair, &comparison->program, overlap);
+    else
+        difference.remark = standing_names[pair.standing][pair.side];
+    for (size_t metric = 0; metric < METRICS; metric++)
+        comparison->overlap[metric] += overlap[metric];
+    for (enum side side = BASE; side <= TEST; side++)
+        difference.shares[side] =
+            share_of(totals.sums[EDGE][side], comparison->program.sums[EDGE][side]);
+    difference.common = overlap[EDGE];
+    ranking_add(&comparison->ranking, difference);
+    if (is_listed(comparison->settings, comparison->report->keys, difference.subject,
+                  test && !test->mark ? instr_largest_counter(test) : 0, pair.standing == MATCHED))
+        array_push(&comparison->listed, pair);
+}
+
+static void tally(struct comparison *comparison, enum standing standing, enum side side,
+                  const struct instr_function *function)
+{
+    comparison->functions[standing][side]++;
+    if (standing != MATCHED)
+        add_sums(&comparison->by_standing[standing], side, function);
+}
+
+static bool have_same_shape(const struct instr_function *a, const struct instr_function *b)
+{
+    return a->counter_count == b->counter_count && memcmp(a->sites, b->sites, sizeof a->sites) == 0;
+}
+
+static void add_alone(struct comparison *comparison, enum side side,
+                      const struct instr_function *function)
+{
+    bool name_in_other = comparison->sides_by_name[function->name->id] >> !side & 1;
+    struct pair pair = {.side = side, .standing = name_in_other ? MISMATCHED : UNIQUE};
+
+    pair.sides[side] = function;
+    if (function->mark)
+        pair.standing = MARKED;
+    /* A version that never ran cannot disagree with another. */
+    if (pair.standing == MISMATCHED && !instr_largest_counter(function)) {
+        tally(comparison, MATCHED, side, function);
+        return;
+    }
+    tally(comparison, pair.standing, side, function);
+    add_pair(comparison, pair);
+}
+
+static void add_both(struct comparison *comparison, const struct instr_function *base,
+                     const struct instr_function *test)
+{
+    struct pair pair = {{base, test}, test->mark ? TEST : BASE, MATCHED};
+
+    if (base->mark || test->mark)
+        pair.standing = MARKED;
+    for (enum side side = BASE; side <= TEST; side++)
+        tally(comparison, pair.sides[side]->mark ? MARKED : MATCHED, side, pair.sides[side]);
+    add_pair(comparison, pair);
+}
+
+static void match_side(struct comparison *comparison, enum side side)
+{
+    const struct instr_profile *own = comparison->profiles[side],
+                               *other = comparison->profiles[!side];
+    enum instr_selection selection = comparison->settings->selection;
+
+    ARRAY_EACH(function, &own->functions) {
+        if (!instr_is_selected(own, function, selection))
+            continue;
+        const struct instr_function *partner = instr_find(other, function->name, function->hash);
+        if (!partner || !have_same_shape(function, partner) ||
+            !instr_is_selected(other, partner, selection))
+            add_alone(comparison, side, function);
+        else if (side == BASE)
+            add_both(comparison, function, partner);
+    }
+}
+
+static void survey_side(struct comparison *comparison, enum side side, const char *file)
+{
+    const struct instr_profile *profile = comparison->profiles[side];
+    uint64_t functions = 0;
+
+    ARRAY_EACH(function, &profile->functions)
+        if (instr_is_selected(profile, function, comparison->settings->selection)) {
+            comparison->sides_by_name[function->name->id] |= 1U << side;
+            add_sums(&comparison->program, side, function);
+            functions++;
+        }
+    buffer_printf(&comparison->report->text, "%s: %s, instrumented, %ju functions\n",
+                  side_names[side], file, (uintmax_t)functions);
+    if (comparison->program.sums[EDGE][side] == 0)
+        remark("%s: every counter is zero, so nothing overlaps", file);
+}
+
+static bool has_metric(const struct totals *totals, size_t metric)
+{
+    return metric == EDGE || totals->sums[metric][BASE] > 0 || totals->sums[metric][TEST] > 0;
+}
+
+static void add_sum_cells(struct grid *grid, const double sums[2])
+{
+    grid_cell(grid, "%.0f", sums[BASE]);
+    grid_cell(grid, "%.0f", sums[TEST]);
+}
+
+static void print_figures(const struct comparison *comparison)
+{
+    struct grid grid = {0};
+
+    grid_titles(&grid, "<metric\toverlap\tbase sum\ttest sum");
+    grid_end_row(&grid);
+    for (size_t metric = 0; metric < METRICS; metric++)
+        if (has_metric(&comparison->program, metric)) {
+            put_figure(comparison->report, &grid, metric_names[metric],
+                       comparison->overlap[metric]);
+            add_sum_cells(&grid, comparison->program.sums[metric]);
+            grid_end_row(&grid);
+        }
+    grid_print(&grid, NULL, &comparison->report->text);
+}
+
+static void add_standing_row(struct grid *grid, const struct comparison *comparison,
+                             enum standing standing, enum side side)
+{
+    const struct totals *program = &comparison->program;
+
+    grid_cell(grid, "%s", standing_names[standing][side]);
+    grid_count(grid, comparison->functions[standing][side]);
+    for (size_t metric = 0; metric < METRICS; metric++)
+        if (has_metric(program, metric) && (standing == MISMATCHED || standing == UNIQUE))
+            grid_percent(grid, share_of(comparison->by_standing[standing].sums[metric][side],
+                                        program->sums[metric][side]));
+    grid_end_row(grid);
+}
+
+static void print_standings(const struct comparison *comparison)
+{
+    struct grid grid = {0};
+
+    grid_titles(&grid, "<functions\tnumber");
+    for (size_t metric = 0; metric < METRICS; metric++)
+        if (has_metric(&comparison->program, metric))
+            grid_cell(&grid, "%s share", metric_names[metric]);
+    grid_end_row(&grid);
+    add_standing_row(&grid, comparison, MATCHED, TEST);
+    for (enum standing standing = MISMATCHED; standing < STANDINGS; standing++)
+        for (enum side side = BASE; side <= TEST; side++)
+            if (standing != MARKED || comparison->functions[standing][side])
+                add_standing_row(&grid, comparison, standing, side);
+    grid_print(&grid, NULL, &comparison->report->text);
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+    const struct pair *a = left, *b = right;
+    const struct instr_function *first = a->sides[a->side], *second = b->sides[b->side];
+    int order = name_compare(first->name, second->name);
+
+    if (!order)
+        order = COMPARE(first->hash, second->hash);
+    return order ? order : COMPARE(a->side, b->side);
+}
+
+static void add_function_rows(struct grid *grid, struct report *report, const struct pair *pair)
+{
+    const struct instr_function *function = pair->sides[pair->side];
+    struct subject subject = {.name = function->name};
+    char *name = subject_text(report->keys, subject, true);
+    struct totals totals = totals_of(pair);
+    double overlap[METRICS] = {0};
+
+    if (pair->standing == MATCHED)
+        score(pair, &totals, overlap);
+    for (size_t metric = 0; metric < METRICS; metric++) {
+        if (!has_metric(&totals, metric))
+            continue;
+        grid_cell(grid, "%s", metric_names[metric]);
+        grid_percent(
+            grid, report_function_figure(report, metric_names[metric], subject, overlap[metric]));
+        add_sum_cells(grid, totals.sums[metric]);
+        if (metric == EDGE)
+            grid_cell(grid, "%s  (%s, hash %ju, %u counters)", name,
+                      standing_names[pair->standing][pair->side], (uintmax_t)function->hash,
+                      function->counter_count);
+        grid_end_row(grid);
+    }
+    free(name);
+}
+
+static void print_listed(struct comparison *comparison)
+{
+    struct grid grid = {0};
+
+    if (!comparison->listed.count)
+        return;
+    array_sort(&comparison->listed, compare_pairs);
+    grid_titles(&grid, "<metric\toverlap\tbase sum\ttest sum\t<function");
+    grid_end_row(&grid);
+    ARRAY_EACH(pair, &comparison->listed)
+        add_function_rows(&grid, comparison->report, pair);
+    grid_print(&grid, "By function:", &comparison->report->text);
+}
+
+void compare_counters(const struct any_profile pair[2], const struct settings *settings,
+                      struct report *report)
+{
+    struct comparison comparison = {{&pair[BASE].instr, &pair[TEST].instr},
+                                    settings,
+                                    report,
+                                    .sides_by_name = xcalloc(report->keys->names.count, 1),
+                                    .ranking.wanted = settings->top};
+
+    for (enum side side = BASE; side <= TEST; side++)
+        survey_side(&comparison, side, pair[side].name);
+    for (enum side side = BASE; side <= TEST; side++)
+        match_side(&comparison, side);
+    print_figures(&comparison);
+    print_standings(&comparison);
+    ranking_print(&comparison.ranking, report);
+    print_listed(&comparison);
+    array_deinit(&comparison.listed);
+    free(comparison.sides_by_name);
+}

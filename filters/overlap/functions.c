@@ -1,0 +1,184 @@
+/* Compares two profiles by each function's share of the counts. */
+#include "common/instr/fold.h"
+#include "filters/overlap/compare.h"
+#include "filters/overlap/measures.h"
+
+struct weight {
+    uint64_t sum, largest;
+    uint8_t mark;
+};
+
+struct weights {
+    struct weight *by_name;
+    uint64_t hot_threshold;
+};
+
+struct comparison {
+    const struct settings *settings;
+    struct report *report;
+    size_t name_count;
+    struct weights sides[2];
+    double sums[2];
+
+    double shape;
+    struct membership functions, hot_functions;
+    struct ranking ranking;
+    ARRAY(const struct name *) listed;
+};
+
+static void weigh_counters(struct weights *weights, const struct instr_profile *profile,
+                           enum instr_selection selection)
+{
+    struct summary summary = instr_summarize(profile, selection).counts;
+
+    weights->hot_threshold = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
+    ARRAY_EACH(function, &profile->functions) {
+        struct weight *weight = &weights->by_name[function->name->id];
+
+        if (!instr_is_selected(profile, function, selection))
+            continue;
+        weight->mark = MAX(weight->mark, function->mark);
+        for (size_t i = 0; i < function->counter_count && !function->mark; i++) {
+            weight->sum = count_add(weight->sum, function->counters[i]);
+            weight->largest = MAX(weight->largest, function->counters[i]);
+        }
+    }
+}
+
+/* Against another sample profile, every inlinee counts as its own function. */
+static void weigh_samples(struct comparison *comparison, struct weights *weights,
+                          const struct profile *samples, const struct any_profile *other)
+{
+    struct folded *folded = xcalloc(comparison->name_count, sizeof *folded);
+    struct summary summary = profile_summarize(samples);
+
+    weights->hot_threshold = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
+    ARRAY_EACH(function, &other->instr.functions)
+        folded[function->name->id].instrumented |=
+            instr_is_selected(&other->instr, function, comparison->settings->selection);
+    if (!other->is_instrumented)
+        ARRAY_EACH(body, &samples->bodies)
+            folded[(*body)->name->id].instrumented = true;
+    fold_samples(samples, folded);
+    for (size_t id = 0; id < comparison->name_count; id++)
+        weights->by_name[id] =
+            (struct weight){.sum = folded[id].samples, .largest = folded[id].largest};
+    free(folded);
+}
+
+static void weigh_side(struct comparison *comparison, enum side side,
+                       const struct any_profile pair[2])
+{
+    struct weights *weights = &comparison->sides[side];
+    const struct any_profile *own = &pair[side];
+
+    weights->by_name = xcalloc(comparison->name_count, sizeof *weights->by_name);
+    if (own->is_instrumented)
+        weigh_counters(weights, &own->instr, comparison->settings->selection);
+    else
+        weigh_samples(comparison, weights, &own->samples, &pair[!side]);
+    for (size_t id = 0; id < comparison->name_count; id++)
+        comparison->sums[side] += (double)weights->by_name[id].sum;
+    buffer_printf(&comparison->report->text, "%s: %s, %s, %.0f %s\n", side_names[side], own->name,
+                  own->is_instrumented ? "instrumented" : "sampled", comparison->sums[side],
+                  own->is_instrumented ? "counts" : "samples");
+    if (comparison->sums[side] == 0)
+        remark("%s: every count is zero, so nothing overlaps", own->name);
+}
+
+static void add_function(struct comparison *comparison, const struct name *name)
+{
+    struct difference difference = {.subject.name = name};
+    bool ran[2], hot[2];
+
+    for (enum side side = BASE; side <= TEST; side++) {
+        const struct weight *weight = &comparison->sides[side].by_name[name->id];
+
+        difference.shares[side] = share_of((double)weight->sum, comparison->sums[side]);
+        ran[side] = weight->sum || weight->mark;
+        hot[side] = weight->mark == HEAT_HOT ||
+                    (weight->sum && weight->largest >= comparison->sides[side].hot_threshold);
+        if (weight->mark)
+            difference.remark = "marked";
+    }
+    if (!ran[BASE] && !ran[TEST])
+        return;
+    if (ran[BASE] != ran[TEST])
+        difference.remark = ran[BASE] ? "only in base" : "only in test";
+    difference.common = MIN(difference.shares[BASE], difference.shares[TEST]);
+    comparison->shape += difference.common;
+    membership_add(&comparison->functions, ran[BASE], ran[TEST]);
+    membership_add(&comparison->hot_functions, hot[BASE], hot[TEST]);
+    ranking_add(&comparison->ranking, difference);
+    if (is_listed(comparison->settings, comparison->report->keys, difference.subject,
+                  comparison->sides[TEST].by_name[name->id].largest, ran[BASE] && ran[TEST]))
+        array_push(&comparison->listed, name);
+}
+
+static void print_figures(const struct comparison *comparison)
+{
+    struct grid grid = {0};
+
+    grid_titles(&grid, FIGURE_TITLES);
+    grid_end_row(&grid);
+    put_figure(comparison->report, &grid, "shape", comparison->shape);
+    grid_end_row(&grid);
+    put_membership(comparison->report, &grid, "function", &comparison->functions);
+    put_membership(comparison->report, &grid, "hot-function", &comparison->hot_functions);
+    grid_print(&grid, "Compared function by function:", &comparison->report->text);
+}
+
+static void add_function_row(struct grid *grid, const struct comparison *comparison,
+                             struct subject subject)
+{
+    char *name = subject_text(comparison->report->keys, subject, true);
+    double shares[2];
+
+    for (enum side side = BASE; side <= TEST; side++) {
+        shares[side] = share_of((double)comparison->sides[side].by_name[subject.name->id].sum,
+                                comparison->sums[side]);
+        grid_percent(grid, shares[side]);
+    }
+    double ratio = share_of(MIN(shares[BASE], shares[TEST]), MAX(shares[BASE], shares[TEST]));
+    grid_percent(grid, report_function_figure(comparison->report, "share-ratio", subject, ratio));
+    grid_cell(grid, "%s", name);
+    grid_end_row(grid);
+    free(name);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
+}
+
+static void print_listed(struct comparison *comparison)
+{
+    struct grid grid = {0};
+
+    if (!comparison->listed.count)
+        return;
+    array_sort(&comparison->listed, compare_names);
+    grid_titles(&grid, "of base\tof test\tshare-ratio\t<function");
+    grid_end_row(&grid);
+    ARRAY_EACH(name, &comparison->listed)
+        add_function_row(&grid, comparison, (struct subject){.name = *name});
+    grid_print(&grid, "By function:", &comparison->report->text);
+}
+
+void compare_functions(const struct any_profile pair[2], const struct settings *settings,
+                       struct report *report)
+{
+    struct comparison comparison = {settings, report, report->keys->names.count,
+                                    .ranking.wanted = settings->top};
+
+    for (enum side side = BASE; side <= TEST; side++)
+        weigh_side(&comparison, side, pair);
+    ARRAY_EACH(name, &report->keys->names)
+        add_function(&comparison, *name);
+    print_figures(&comparison);
+    ranking_print(&comparison.ranking, report);
+    print_listed(&comparison);
+    array_deinit(&comparison.listed);
+    free(comparison.sides[BASE].by_name);
+    free(comparison.sides[TEST].by_name);
+}

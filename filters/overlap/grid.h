@@ -1,0 +1,28 @@
+/* A table of text with aligned columns. A zeroed grid is empty. */
+#ifndef FILTERS_OVERLAP_GRID_H
+#define FILTERS_OVERLAP_GRID_H
+
+#include "common/base/buffer.h"
+
+enum { GRID_MAX_COLUMNS = 16 };
+
+struct grid {
+    struct buffer cells; /* Each ends in a tab, and each row in a line end. */
+    size_t widths[GRID_MAX_COLUMNS];
+    size_t column;
+    unsigned left_aligned; /* A bit for each such column. */
+};
+
+/* Control characters come out as question marks. */
+void grid_cell(struct grid *grid, const char *format, ...) PRINTF_LIKE(2);
+void grid_percent(struct grid *grid, double fraction);
+void grid_count(struct grid *grid, uint64_t count);
+void grid_end_row(struct grid *grid);
+
+/* Adds cells, given with tabs between them. A title that starts with < aligns its column left. */
+void grid_titles(struct grid *grid, const char *titles);
+
+/* Appends a blank line, the heading unless it is NULL, and the rows; and releases the grid. */
+void grid_print(struct grid *grid, const char *heading, struct buffer *out);
+
+#endif

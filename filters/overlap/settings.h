@@ -1,0 +1,24 @@
+/* What overlap is asked to compare and to list. */
+#ifndef FILTERS_OVERLAP_SETTINGS_H
+#define FILTERS_OVERLAP_SETTINGS_H
+
+#include "common/base/cli.h"
+#include "common/instr/instr.h"
+#include "filters/overlap/report.h"
+
+struct settings {
+    enum instr_selection selection;
+    uint64_t top;
+
+    /* These choose functions to list. */
+    cli_strings patterns;
+    uint64_t value_cutoff; /* UINT64_MAX for none. */
+    double similar_below;
+    bool unmatched;
+};
+
+/* Whether --function, --value-cutoff or --unmatched lists a function. */
+bool is_listed(const struct settings *settings, struct keys *keys, struct subject subject,
+               uint64_t largest_in_test, bool matched);
+
+#endif

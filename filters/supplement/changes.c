@@ -1,0 +1,127 @@
+#include "filters/supplement/changes.h"
+
+#include "common/instr/fold.h"
+
+/* A scaled function's largest counter becomes this many times the threshold. */
+enum { MARGIN = 3 };
+
+struct versions {
+    struct instr_function *last;
+    size_t count;
+    uint64_t largest;
+};
+
+static void default_to(uint64_t *threshold, const struct summary *summary, uint32_t cutoff)
+{
+    if (!*threshold)
+        *threshold = summary_threshold(summary, cutoff);
+}
+
+static void derive_thresholds(struct thresholds *thresholds, const struct instr_profile *instr,
+                              const struct profile *samples)
+{
+    struct summary counted = instr_summarize(instr, INSTR_ALL).counts;
+    struct summary sampled = profile_summarize(samples);
+
+    default_to(&thresholds->instr_hot, &counted, SUMMARY_HOT_CUTOFF);
+    default_to(&thresholds->instr_cold, &counted, SUMMARY_COLD_CUTOFF);
+    default_to(&thresholds->sample_hot, &sampled, SUMMARY_HOT_CUTOFF);
+    default_to(&thresholds->sample_cold, &sampled, SUMMARY_COLD_CUTOFF);
+}
+
+/* Rounds down, as llvm-profdata does. */
+static uint64_t scale_count(uint64_t count, uint64_t numerator, uint64_t denominator)
+{
+    unsigned __int128 scaled = (unsigned __int128)count * numerator / denominator;
+
+    return (uint64_t)MIN(scaled, INSTR_MAX_COUNT);
+}
+
+static void scale(struct instr_function *function, uint64_t from, uint64_t to)
+{
+    for (size_t i = 0; i < function->counter_count; i++)
+        function->counters[i] = scale_count(function->counters[i], to, from);
+    ARRAY_EACH(value, &function->values)
+        value->count = scale_count(value->count, to, from);
+}
+
+/* False if there is nothing to raise. */
+static bool raise_function(struct instr_function *function, const struct thresholds *thresholds,
+                           struct change *change)
+{
+    uint64_t threshold = change->heat == HEAT_HOT ? thresholds->instr_hot : thresholds->instr_cold;
+    uint64_t goal = scale_count(threshold, MARGIN, 1);
+
+    change->counters = function->counter_count;
+    for (size_t i = 0; i < function->counter_count; i++)
+        change->zeros += !function->counters[i];
+    if (change->counters < thresholds->min_counters) {
+        change->action = ACTION_TOO_SMALL;
+    } else if (!change->old_largest ||
+               (double)change->zeros / change->counters > thresholds->zero_share) {
+        change->action = ACTION_MARKED;
+        function->mark = (uint8_t)change->heat;
+    } else if (goal > change->old_largest) {
+        change->action = ACTION_SCALED;
+        change->new_largest = goal;
+        scale(function, change->old_largest, goal);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* False if the function needs no change. */
+static bool decide(const struct versions *versions, const struct folded *folded,
+                   const struct thresholds *thresholds, struct change *change)
+{
+    change->sample_count = MAX(folded->entries, folded->largest);
+    change->heat = change->sample_count >= thresholds->sample_hot ? HEAT_HOT : HEAT_WARM;
+    change->old_largest = versions->largest;
+    if (!change->sample_count || change->sample_count < thresholds->sample_cold ||
+        versions->largest > thresholds->instr_cold)
+        return false;
+    if (versions->count == 1)
+        return !versions->last->mark && raise_function(versions->last, thresholds, change);
+    change->action = versions->count ? ACTION_SEVERAL_VERSIONS : ACTION_AMBIGUOUS;
+    return versions->count || folded->ambiguous;
+}
+
+static int most_sampled_first(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+
+    return a->sample_count != b->sample_count ? COMPARE(b->sample_count, a->sample_count)
+                                              : name_compare(a->name, b->name);
+}
+
+struct changes supplement_profile(struct instr_profile *instr, const struct profile *samples,
+                                  struct thresholds *thresholds)
+{
+    const struct keys *keys = instr->keys;
+    struct versions *versions = xcalloc(keys->names.count, sizeof *versions);
+    struct folded *folded = xcalloc(keys->names.count, sizeof *folded);
+    struct changes changes = {0};
+
+    derive_thresholds(thresholds, instr, samples);
+    ARRAY_EACH(function, &instr->functions) {
+        struct versions *of_name = &versions[function->name->id];
+
+        of_name->last = function;
+        of_name->largest = MAX(of_name->largest, instr_largest_counter(function));
+        /* Samples cannot tell which of several versions they are of. */
+        folded[function->name->id].instrumented = ++of_name->count == 1;
+    }
+    fold_samples(samples, folded);
+    for (size_t id = 0; id < keys->names.count; id++) {
+        struct change change = {.name = keys->names.items[id]};
+
+        changes.matched += versions[id].count && (folded[id].entries || folded[id].largest);
+        if (decide(&versions[id], &folded[id], thresholds, &change))
+            array_push(&changes.list, change);
+    }
+    array_sort(&changes.list, most_sampled_first);
+    free(versions);
+    free(folded);
+    return changes;
+}
