@@ -27,6 +27,11 @@ void *xcalloc(size_t count, size_t size)
     return checked(calloc(count ? count : 1, size));
 }
 
+void *xrealloc(void *old, size_t size)
+{
+    return xreallocarray(old, size, 1);
+}
+
 void *xreallocarray(void *old, size_t count, size_t size)
 {
     return checked(reallocarray(old, count ? count : 1, size));

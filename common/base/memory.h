@@ -10,6 +10,8 @@
 
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
+/* libiberty calls this; without it, the linker would bring in a second xmalloc. */
+NEVER_NULL void *xrealloc(void *old, size_t size);
 NEVER_NULL void *xreallocarray(void *old, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *string);
 NEVER_NULL char *xstrndup(const char *string, size_t size);
