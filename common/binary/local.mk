@@ -41,6 +41,8 @@ libcommon_a_SOURCES += \
 	common/binary/probes.h \
 	common/binary/range_map.c \
 	common/binary/range_map.h \
+	common/binary/shape.c \
+	common/binary/shape.h \
 	common/binary/source.c \
 	common/binary/source.h \
 	common/binary/symbols.c \

@@ -2,7 +2,6 @@ bin_PROGRAMS += unwind
 dist_man_MANS += man/unwind.1
 unwind_SOURCES = \
 	filters/unwind/history.c filters/unwind/history.h \
-	filters/unwind/shape.c filters/unwind/shape.h \
 	filters/unwind/sites.c filters/unwind/sites.h \
 	filters/unwind/stack.c filters/unwind/stack.h \
 	filters/unwind/tally.c filters/unwind/tally.h \

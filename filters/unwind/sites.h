@@ -4,8 +4,8 @@
 
 #include "common/base/table.h"
 #include "common/binary/binary_set.h"
+#include "common/binary/shape.h"
 #include "common/stream/record.h"
-#include "filters/unwind/shape.h"
 
 /* There is one for each place, so equal sites are equal pointers. */
 struct site {

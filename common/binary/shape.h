@@ -1,6 +1,6 @@
-/* What the unwinder must know about each instruction of a function. */
-#ifndef UNWIND_SHAPE_H
-#define UNWIND_SHAPE_H
+/* What a reader of stacks must know about each instruction of a function. */
+#ifndef COMMON_BINARY_SHAPE_H
+#define COMMON_BINARY_SHAPE_H
 
 #include "common/binary/instructions.h"
 

@@ -1,4 +1,4 @@
-#include "filters/unwind/shape.h"
+#include "common/binary/shape.h"
 
 enum frame_change { FRAME_KEPT, FRAME_SET_UP, FRAME_TORN_DOWN };
 

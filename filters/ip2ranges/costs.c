@@ -1,0 +1,49 @@
+/* An interrupt waits for the oldest instruction to finish, so its sample skids to the next one. A
+ * site therefore costs what the instruction before it does. The costs are rough, as they must hold
+ * for any processor; the fit leans on the typical site, and hardly depends on them. */
+#include "filters/ip2ranges/costs.h"
+
+#include "common/binary/operations.h"
+
+static const double cost_of_work[WORK_COUNT] = {
+    [WORK_SIMPLE] = 1,     [WORK_STACK] = 1.25, [WORK_STORE] = 1.25, [WORK_LOAD] = 2.5,
+    [WORK_MULTIPLY] = 1.5, [WORK_VECTOR] = 1,   [WORK_DIVIDE] = 10,  [WORK_SERIAL] = 20,
+};
+
+static const double NOP_COST = 0.5, JUMP_COST = 1, CALL_COST = 2, INDIRECT_JUMP_COST = 3,
+                    SYSTEM_CALL_COST = 200;
+
+static double cost_of(const struct binary *binary, const struct instruction *instruction)
+{
+    switch (instruction->kind) {
+    case INSTRUCTION_PLAIN:
+        return cost_of_work[operation_of(binary, instruction).work];
+    case INSTRUCTION_NOP:
+        return NOP_COST;
+    case INSTRUCTION_CALL:
+    case INSTRUCTION_INDIRECT_CALL:
+        return CALL_COST;
+    case INSTRUCTION_INDIRECT_JUMP:
+        return INDIRECT_JUMP_COST;
+    case INSTRUCTION_SYSTEM:
+        return SYSTEM_CALL_COST;
+    default:
+        return JUMP_COST;
+    }
+}
+
+void estimate_costs(struct routine *routine)
+{
+    const struct cfg *cfg = &routine->cfg;
+    struct site *sites = routine->sites;
+
+    for (size_t i = 1; i < cfg->instructions.count; i++)
+        sites[i].cost = cost_of(cfg->function->binary, &cfg->instructions.items[i - 1]);
+    ARRAY_EACH(block, &cfg->blocks)
+        sites[block->first].cost = JUMP_COST;
+    ARRAY_EACH(arc, &routine->network.arcs) {
+        if (arc->kind == ARC_FROM_HUB || arc->kind == ARC_ENTRY)
+            sites[cfg->blocks.items[block_of_node(arc->to)].first].cost =
+                arc->kind == ARC_ENTRY ? CALL_COST : INDIRECT_JUMP_COST;
+    }
+}

@@ -1,0 +1,11 @@
+/* The likeliest flows through all of a program's functions, given their samples. */
+#ifndef FILTERS_IP2RANGES_INFER_H
+#define FILTERS_IP2RANGES_INFER_H
+
+#include "filters/ip2ranges/program.h"
+
+/* Sets each routine's `total` and `called`, and the share of each indirect call. A flow of 1 draws
+ * about one sample to each simple instruction. */
+void infer_flows(struct program *program);
+
+#endif
