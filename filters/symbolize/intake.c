@@ -92,6 +92,7 @@ static bool take(struct intake *intake, const struct reader *reader, const struc
         return false;
     case RECORD_FLAG:
         intake->has_contexts |= profile_flag_of(record->label) == PROFILE_CONTEXTS;
+        intake->is_inferred |= profile_flag_of(record->label) == PROFILE_INFERRED;
         return false;
     case RECORD_IP:
         note_unprocessed(intake, record->binary, RECORD_IP);

@@ -30,7 +30,7 @@ struct intake {
     struct binary_set *files;
     struct table ranges, branches; /* Of struct counted_pair. */
     struct table binaries;         /* Of struct recorded. */
-    bool has_contexts;
+    bool has_contexts, is_inferred;
 };
 
 void intake_read(struct intake *intake, struct binary_set *files, struct reader *reader,

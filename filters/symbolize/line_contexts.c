@@ -90,8 +90,14 @@ static void count_calls(struct builder *builder)
         if (!callee)
             continue;
 
-        struct body *body =
-            profile_function(&builder->profile, add_call(builder, edge, callee), callee, 0);
+        const struct context *callers = add_call(builder, edge, callee);
+
+        /* ip2ranges puts the ranges of a call with few samples in the callee's own profile. */
+        if (builder->profile.flags & PROFILE_INFERRED &&
+            !profile_find_function(&builder->profile, callers, callee, 0))
+            callers = NULL;
+
+        struct body *body = profile_function(&builder->profile, callers, callee, 0);
 
         body_add_total(body, 0);
         body->head = count_add(body->head, edge->count);

@@ -32,7 +32,8 @@ static void symbolize(struct intake *intake, const struct settings *settings, st
 
     trace_place(&trace, intake, flags & PROFILE_PROBES, keys, writer);
     profile_init(&builder.profile, keys);
-    builder.profile.flags = flags | (intake->has_contexts ? PROFILE_CONTEXTS : 0);
+    builder.profile.flags = flags | (intake->has_contexts ? PROFILE_CONTEXTS : 0) |
+                            (intake->is_inferred ? PROFILE_INFERRED : 0);
     outlines_init(&builder.outlines, keys, &trace, flags & PROFILE_PROBES);
     callers_init(&builder.callers, intake, &builder.outlines, settings->keep_recursion);
     count(&builder, settings);
