@@ -1,4 +1,5 @@
 bin_PROGRAMS += perf2ranges
+dist_man_MANS += man/perf2ranges.1
 perf2ranges_SOURCES = \
 	filters/perf2ranges/binaries.c \
 	filters/perf2ranges/binaries.h \
@@ -18,6 +19,7 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/perf_features.c \
 	filters/perf2ranges/perf_parts.c \
 	filters/perf2ranges/perf_record.h \
+	filters/perf2ranges/perf_remarks.c \
 	filters/perf2ranges/perf_timeline.c \
 	filters/perf2ranges/record_source.c \
 	filters/perf2ranges/record_source.h \

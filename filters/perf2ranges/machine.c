@@ -153,6 +153,7 @@ void machine_exit(struct machine *machine, struct task_id id)
         return;
     thread->alive = false;
     struct task *process = process_of(machine, id);
-    if (process->threads && --process->threads == 0)
+    process->threads -= process->threads > 0;
+    if (!process->threads)
         replace_space(process, NULL);
 }

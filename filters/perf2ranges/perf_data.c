@@ -232,67 +232,6 @@ static void read_file_form(struct perf_data *data, struct input *input, const ch
         read_features(data, &file);
 }
 
-static void remark_on_events(const struct perf_data *data)
-{
-    const struct options *options = data->recording->options;
-    bool filtered = false, stacks_missing = false;
-    struct buffer names = {0};
-    size_t sampled = 0;
-
-    ARRAY_EACH(event, &data->events.all) {
-        if (!event->samples)
-            continue;
-        filtered |= event->sample_type & PERF_SAMPLE_BRANCH_STACK && !event_has_all_branches(event);
-        stacks_missing |= event->user_stack_missing;
-        if (!data->recording->has_branches || event_has_all_branches(event))
-            buffer_printf(&names, "%s%s", sampled++ ? ", " : "", event->name);
-    }
-    if (filtered && !options->no_branches)
-        remark("%s: the branch entries are of chosen kinds only and give no ranges, so they are "
-               "ignored; record with -b or -j any,u",
-               data->name);
-    if (stacks_missing && !options->no_stacks)
-        remark("%s: the stacks are ignored, since the kernel did not walk them; record with "
-               "--call-graph fp",
-               data->name);
-    if (sampled > 1 && !options->events.count)
-        remark("%s: the samples of %zu events are added up (%.*s); --event chooses", data->name,
-               sampled, TEXT_SHOWN(buffer_text(&names)));
-    buffer_deinit(&names);
-}
-
-static void check_event_chosen(const struct perf_data *data)
-{
-    struct buffer names = {0};
-
-    if (!data->recording->options->events.count || !data->events.all.count)
-        return;
-    ARRAY_EACH(event, &data->events.all)
-        if (event->selected)
-            return;
-    ARRAY_EACH(event, &data->events.all)
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", event->name);
-    remark("%s: --event matches none of its events: %.*s", data->name,
-           TEXT_SHOWN(buffer_text(&names)));
-    buffer_deinit(&names);
-}
-
-static void report(struct perf_data *data)
-{
-    /* Since Linux 6.0, perf ends by totalling the samples among the lost records. */
-    uint64_t lost = MAX(data->lost_records, data->lost_samples);
-
-    check_event_chosen(data);
-    if (lost)
-        recording_skip(data->recording, BINARY_UNKNOWN, SKIP_LOST, lost);
-    if (data->order.late_changes)
-        remark("%s: %ju changes to processes came too late to be put in order, so some samples may "
-               "be misplaced; raise --sort-buffer above %zu",
-               data->name, (uintmax_t)data->order.late_changes, data->order.limit >> 20);
-    if (data->recording->options->mode == MODE_CONVERT)
-        remark_on_events(data);
-}
-
 void perf_data_read(struct recording *recording, struct input *input, const char *directory)
 {
     struct perf_data data = {recording, input->name,
@@ -309,7 +248,7 @@ void perf_data_read(struct recording *recording, struct input *input, const char
     else
         read_file_form(&data, input, directory);
     time_order_finish(&data.order);
-    report(&data);
+    perf_data_report(&data);
     events_deinit(&data.events);
     arena_deinit(&data.part_names);
 }

@@ -37,10 +37,13 @@ void perf_data_select_event(struct perf_data *data, struct event *event);
 
 /* perf_timeline.c: what happened. */
 void perf_data_take_record(struct perf_data *data, const struct perf_record *record);
-/* For time_order. */
-void perf_data_apply(void *data, const struct perf_record *record);
+/* For time_order; the context is a struct perf_data. */
+void perf_data_apply(void *context, const struct perf_record *record);
 
 /* perf_parts.c: the files data.0, data.1... of a directory. */
 void perf_data_read_parts(struct perf_data *data, const char *directory, bool may_be_cut);
+
+/* perf_remarks.c: what the user should know, once all is read. */
+void perf_data_report(struct perf_data *data);
 
 #endif

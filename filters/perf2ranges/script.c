@@ -181,6 +181,8 @@ static bool take_lone_number(struct script *script, struct text line)
         end_sample(script);
         script->heading =
             heading_of(script, &(struct script_fields){.task = {NO_PID, (uint32_t)number}});
+    } else if (decimal && line.size == PERIOD_WIDTH + 1 && line.data[PERIOD_WIDTH] == ' ') {
+        end_sample(script); /* A heading of only the period. */
     } else if (decimal && word.data == line.data) {
         end_sample(script);
         if (script->repeats_line)
@@ -197,6 +199,21 @@ static bool take_lone_number(struct script *script, struct text line)
         return false;
     }
     return true;
+}
+
+/* What -F +srcline prints under an address: FILE:LINE, or FILE[ADDRESS]. */
+static bool is_source_line(struct text line)
+{
+    struct text file, number;
+    uint64_t ignored;
+
+    text_take_suffix(&line, " (inlined)");
+    if (!text_take_prefix(&line, "  ") || !line.size || line.data[0] == ' ')
+        return false;
+    if (text_take_suffix(&line, "]"))
+        return text_split_last(line, '[', &file, &number) && file.size &&
+               file.data[file.size - 1] != ' ' && text_to_hex(number, &ignored);
+    return text_split_last(line, ':', &file, &number) && text_to_decimal(number, &ignored);
 }
 
 static void take_fields(struct script *script, struct text head, struct text branches)
@@ -230,7 +247,7 @@ static void take_line(struct script *script, struct text line)
     } else if (!text_trim(head).size || take_frame(script, head)) {
         if (branches.size)
             add_sample(script, NULL, branches);
-    } else if (branches.size || !take_lone_number(script, head)) {
+    } else if (branches.size || !(take_lone_number(script, head) || is_source_line(head))) {
         take_fields(script, head, branches);
     }
 }
@@ -244,8 +261,7 @@ static void report(const struct script *script)
         return;
     if (script->malformed > MAX_COMPLAINTS)
         remark("%s: and %ju more such lines", name, (uintmax_t)script->malformed - MAX_COMPLAINTS);
-    if (recording->machine.binaries.all.items[BINARY_ABSOLUTE].samples &&
-        !script->has_user_mappings)
+    if (recording->machine.binaries.all.items[BINARY_ABSOLUTE].samples && !script->has_mappings)
         remark("%s: there are no mappings, so addresses are taken as link addresses; unless the "
                "program is linked at a fixed address, use perf script --show-mmap-events",
                name);

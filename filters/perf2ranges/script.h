@@ -23,9 +23,9 @@ struct script {
     struct input *input;         /* Borrowed. */
 
     /* The text need not say whose a sample is, nor that a process has forked. So this holds the
-     * mappings of all processes, or until there are some, BINARY_ABSOLUTE and the kernel's. */
+     * mappings of all processes, or until there are some, BINARY_ABSOLUTE. */
     struct space *anyones;
-    bool has_user_mappings;
+    bool has_mappings;
     bool processes_collide, collision_mattered;
 
     struct script_heading heading;

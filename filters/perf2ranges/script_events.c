@@ -81,17 +81,12 @@ static bool take_mmap(struct script *script, struct text text)
     if (!memchr(access.data, 'x', access.size))
         return true;
     struct mapping mapping = machine_map(machine, &event);
-    if (event.in_kernel) {
-        if (!script->has_user_mappings)
-            space_map(&script->anyones, mapping);
-        return true;
-    }
-    if (!script->has_user_mappings) {
+    if (!script->has_mappings) {
         space_release(script->anyones);
         script->anyones = NULL;
-        script->has_user_mappings = true;
+        script->has_mappings = true;
     }
-    if (!options_select_pid(script->recording->options, event.task.pid))
+    if (event.in_kernel || !options_select_pid(script->recording->options, event.task.pid))
         return true;
     map_for_anyone(script, &mapping);
     if (!is_anonymous(event.path))

@@ -93,7 +93,6 @@ static void parse_identity(struct text text, struct script_fields *fields)
         word = take_last_word(&rest);
     } else if (!fields->has_time && is_decimal(word)) {
         struct text before = rest, earlier = take_last_word(&before);
-        enum { PERIOD_WIDTH = 10 };
 
         if (word.data + word.size - (rest.size ? rest.data + rest.size : word.data) >
                 PERIOD_WIDTH ||

@@ -7,6 +7,8 @@
 
 #include "filters/perf2ranges/machine.h"
 
+enum { PERIOD_WIDTH = 10 };
+
 /* The texts are parts of the line, and empty if absent. */
 struct script_fields {
     struct text command, event, file;

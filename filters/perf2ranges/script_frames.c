@@ -126,6 +126,10 @@ static uint32_t binary_of_offset(struct script_frames *frames, const struct samp
         extent_covers(extent_of(frames, sample->branches[0].to.binary), frame.number))
         return sample->branches[0].to.binary;
     const struct owner *owner = owner_of(frames, frame.number);
+    /* A chain ends in code without frame pointers, as a rule the C library's. A wrong guess there
+     * would give every sample a false root. */
+    if (owner->ambiguous && !leaf && sample->frame_count == frames->pending.count - 1)
+        return BINARY_UNKNOWN;
     frames->guessed_leaves += leaf && owner->ambiguous && !sample->branches_expected;
     if (!owner->ambiguous && !leaf)
         extent_of(frames, owner->binary)->frames++;

@@ -12,10 +12,12 @@ __attribute__((noinline)) static uint64_t end_after(const struct taken_branch *b
 {
     uint32_t binary = branches[i].to.binary;
 
-    for (size_t newer = i; newer-- > 0 && i - newer <= MAX_DETOUR;) {
-        if (branches[newer].from.binary == binary)
-            return branches[newer].from.offset;
-        if (branches[newer].to.binary == binary)
+    for (size_t distance = 1; distance <= MIN(i, MAX_DETOUR); distance++) {
+        const struct taken_branch *newer = &branches[i - distance];
+
+        if (newer->from.binary == binary)
+            return newer->from.offset;
+        if (newer->to.binary == binary)
             break;
     }
     return i ? TRACE_BROKEN : TRACE_OPEN;
