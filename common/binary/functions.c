@@ -226,8 +226,7 @@ struct function *binary_function_entered_at(struct binary *binary, uint64_t addr
     return function && function->entry == address ? function : NULL;
 }
 
-/* The symbol up to its first suffix other than .__uniq.N. */
-static struct text stem_of(const char *symbol)
+struct text symbol_stem(const char *symbol)
 {
     static const char unique[] = ".__uniq.";
     const char *end = strchrnul(symbol + 1, '.');
@@ -242,14 +241,14 @@ static void link_namesakes(struct function_table *table)
     struct index stems = {0};
 
     ARRAY_EACH(function, &table->functions) {
-        struct text stem = stem_of(function->symbol);
+        struct text stem = symbol_stem(function->symbol);
         uint64_t hash = hash_bytes(stem.data, stem.size);
         struct index_search search = index_search(&stems, hash);
 
         while (!function->namesake && index_next(&search)) {
             struct function *first = &table->functions.items[search.position];
 
-            if (text_equal(stem, stem_of(first->symbol))) {
+            if (text_equal(stem, symbol_stem(first->symbol))) {
                 function->namesake = first->namesake;
                 first->namesake = function;
             }

@@ -58,6 +58,9 @@ struct symbol_list binary_symbols(struct binary *binary);
  * function_name in source.h is what symbolize writes, and differs for aliases and clones. */
 struct text canonical_name(const char *symbol);
 
+/* The symbol up to its first suffix other than .__uniq.N. It must not be empty. */
+struct text symbol_stem(const char *symbol);
+
 /* Whether it was built with -enable-fs-discriminator. */
 bool binary_is_flow_sensitive(struct binary *binary);
 

@@ -85,6 +85,9 @@ static void run_standard(struct line_program *program, uint8_t opcode)
     case DW_LNS_set_file:
         program->row.file = (uint32_t)cursor_uleb(cursor, "a file number");
         break;
+    case DW_LNS_set_column:
+        program->row.column = (uint16_t)cursor_uleb(cursor, "a column");
+        break;
     case DW_LNS_const_add_pc:
         advance(program, (255U - program->header.opcode_base) / program->header.line_range);
         break;

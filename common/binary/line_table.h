@@ -11,6 +11,7 @@
 struct line_row {
     uint64_t address;
     uint32_t line, discriminator, file;
+    uint16_t column;
     bool ends_sequence;
 };
 

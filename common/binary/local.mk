@@ -22,6 +22,8 @@ libcommon_a_SOURCES += \
 	common/binary/file_table.h \
 	common/binary/functions.c \
 	common/binary/functions.h \
+	common/binary/imports.c \
+	common/binary/imports.h \
 	common/binary/instructions.c \
 	common/binary/instructions.h \
 	common/binary/line_header.c \

@@ -97,7 +97,8 @@ static struct source_line line_in(const struct source_reader *reader, const stru
                                 .file = row.file,
                                 .offset = (row.line - scope->first_line) & OFFSET_MASK,
                                 .discriminator = decoded.base,
-                                .factor = decoded.factor};
+                                .factor = decoded.factor,
+                                .column = row.column};
 }
 
 static struct line_row call_site_of(Dwarf_Die *die)
@@ -107,6 +108,7 @@ static struct line_row call_site_of(Dwarf_Die *die)
     return (struct line_row){
         .line = number_in(dwarf_attr(die, DW_AT_call_line, &attribute)),
         .file = number_in(dwarf_attr(die, DW_AT_call_file, &attribute)),
+        .column = (uint16_t)number_in(dwarf_attr(die, DW_AT_call_column, &attribute)),
         .discriminator = number_in(dwarf_attr(die, ATTRIBUTE_DISCRIMINATOR, &attribute)),
     };
 }
@@ -181,6 +183,7 @@ static struct function_source *read_source(struct function *function, struct sub
         reader.innermost[i] = NO_SCOPE;
     add_inlinees(&reader, &subprogram->die, add_scope(&reader, &subprogram->die, NO_SCOPE), 0);
     source->unit = subprogram->unit;
+    source->by_gcc = subprogram->unit->by_gcc;
     source->scopes = finish_scopes(&reader, function_name(function));
     source->scope_count = reader.drafts.count;
     source->lines = find_lines(&reader, source->scopes, unit_lines(source->unit));

@@ -19,6 +19,7 @@ struct source_line {
      * base discriminator, or the whole of a flow-sensitive one. */
     uint32_t offset, discriminator;
     uint32_t factor; /* How many executions of the line one of the instruction stands for. */
+    uint16_t column; /* 0 if unknown. */
 };
 
 /* A function's own body, or one inlined copy of a function. */
@@ -35,7 +36,8 @@ struct function_source {
     size_t scope_count;
     const struct source_line *lines; /* One for each of function_instructions. */
     bool lacks_first_lines; /* As after -gline-tables-only alone; offsets then mean nothing. */
-    struct unit *unit;      /* Private. */
+    bool by_gcc;
+    struct unit *unit; /* Private. */
 };
 
 bool binary_has_debug_info(struct binary *binary);
