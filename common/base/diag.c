@@ -61,7 +61,7 @@ void fail_errno(const char *format, ...)
     exit_failed(EXIT_FAILURE);
 }
 
-void vfail_at(const char *file, uint64_t line, const char *format, va_list arguments)
+void vremark_at(const char *file, uint64_t line, const char *format, va_list arguments)
 {
     char place[MESSAGE_SIZE];
 
@@ -70,6 +70,11 @@ void vfail_at(const char *file, uint64_t line, const char *format, va_list argum
     else
         snprintf(place, sizeof place, "%s: ", file);
     report(place, format, arguments, NULL);
+}
+
+void vfail_at(const char *file, uint64_t line, const char *format, va_list arguments)
+{
+    vremark_at(file, line, format, arguments);
     exit_failed(EXIT_FAILURE);
 }
 

@@ -12,6 +12,7 @@ enum { EXIT_USAGE = 2 };
 
 /* A warning or a summary. The program goes on. */
 void remark(const char *format, ...) PRINTF_LIKE(1);
+void vremark_at(const char *file, uint64_t line, const char *format, va_list arguments);
 
 /* These exit with status 1. fail_errno appends ": " and the text of errno. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);

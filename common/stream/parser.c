@@ -8,7 +8,11 @@ void parser_fail(const struct parser *parser, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    vfail_at(parser->file, parser->line, format, arguments);
+    if (!parser->recovery)
+        vfail_at(parser->file, parser->line, format, arguments);
+    vremark_at(parser->file, parser->line, format, arguments);
+    va_end(arguments);
+    longjmp(*parser->recovery, 1);
 }
 
 void parser_deinit(struct parser *parser)

@@ -1,0 +1,106 @@
+/* explain: views of a profile for people, and a check of streams for those who write a stage. */
+#include "filters/explain/tree.h"
+#include "filters/explain/views.h"
+
+enum format { FORMAT_TOP, FORMAT_SOURCE, FORMAT_FOLDED, FORMAT_HTML };
+enum { TOP_ROWS = 15 };
+
+static void show_text(struct view *view, enum format format, struct subject *subject)
+{
+    if (format == FORMAT_SOURCE && !subject->profile.bodies.count && subject->events.count) {
+        show_disassembly(view, subject);
+        return;
+    }
+    subject_require_profile(subject);
+    if (format == FORMAT_TOP)
+        show_top(view, subject);
+    else if (format == FORMAT_SOURCE)
+        show_source(view, subject);
+    else
+        show_folded(view, subject);
+}
+
+static void explain(struct view *view, enum format format, const struct cli *cli,
+                    struct binary_set *binaries)
+{
+    bool comparing = format == FORMAT_HTML && cli->operand_count == TREE_SIDES;
+    size_t count = comparing ? TREE_SIDES : 1;
+    struct subject subjects[TREE_SIDES];
+
+    for (size_t i = 0; i < count; i++) {
+        subject_load(&subjects[i], view->titles.keys, binaries, cli->operands + i,
+                     comparing ? 1 : cli->operand_count, cli->fragment);
+        if (format == FORMAT_HTML)
+            subject_require_profile(&subjects[i]);
+    }
+    if (format == FORMAT_HTML)
+        show_page(view, subjects, cli->operands, count);
+    else
+        show_text(view, format, &subjects[0]);
+    for (size_t i = 0; i < count; i++)
+        subject_deinit(&subjects[i]);
+}
+
+static void run(struct view *view, enum format format, const struct cli *cli,
+                const cli_strings *binary_paths)
+{
+    struct keys keys = {0};
+    struct binary_set binaries;
+
+    if (format == FORMAT_HTML && cli->operand_count > TREE_SIDES)
+        fail_usage("-f html shows one profile, or compares two; merge more with aggregate");
+    ARRAY_EACH(mapping, &view->path_map)
+        if (!strchr(*mapping, '='))
+            fail_usage("--path-map takes OLD=NEW, not '%s'", *mapping);
+    if (!view->limit)
+        view->limit = format == FORMAT_TOP ? TOP_ROWS : UINT64_MAX;
+    view->titles.keys = &keys;
+    binary_set_init(&binaries, binary_paths->items, binary_paths->count);
+    output_open(&view->output, cli->output);
+    explain(view, format, cli, &binaries);
+    output_close(&view->output);
+    titles_deinit(&view->titles);
+    binary_set_deinit(&binaries);
+    keys_deinit(&keys);
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const formats[] = {"top", "source", "folded", "html", NULL};
+    struct view view = {.context = 3};
+    cli_strings binaries = {0};
+    int format = FORMAT_TOP, status = EXIT_SUCCESS;
+    bool check = false;
+    const struct cli_option options[] = {
+        {'f', "format", CLI_CHOICE(&format, "VIEW", formats),
+         "top (the default), source, folded or html"},
+        {'b', "binary", CLI_STRINGS(&binaries, "BINARY"), "take code and source lines from BINARY"},
+        {'n', "limit", CLI_NUMBER(&view.limit, "N", 1, UINT32_MAX),
+         "show the N hottest rows, files or functions"},
+        {'C', "context", CLI_NUMBER(&view.context, "N", 0, UINT32_MAX),
+         "show N source lines around those with counts (default 3)"},
+        {0, "path-map", CLI_STRINGS(&view.path_map, "OLD=NEW"),
+         "seek source files whose paths start with OLD under NEW"},
+        {0, "mangled", CLI_FLAG(&view.titles.mangled), "show names as the profile spells them"},
+        {0, "parameters", CLI_FLAG(&view.titles.with_parameters), "show parameter types too"},
+        {0, "check", CLI_FLAG(&check), "validate streams instead"},
+        {0},
+    };
+    struct cli cli = {.name = "explain",
+                      .synopsis = "[-f VIEW] [-b BINARY]... [OPTION...] [-o FILE] [FILE...]\n"
+                                  "-f html [-b BINARY]... [OPTION...] [-o FILE] BASE TEST\n"
+                                  "--check [--fragment] [FILE...]",
+                      .summary =
+                          "Show a profile or an address stream to people, or check a stream.",
+                      .options = options,
+                      .features = CLI_FILTER};
+
+    cli_parse(&cli, argc, argv);
+    if (check)
+        status = check_streams(&cli);
+    else
+        run(&view, format, &cli, &binaries);
+    array_deinit(&binaries);
+    array_deinit(&view.path_map);
+    return status;
+}

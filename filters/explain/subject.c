@@ -1,0 +1,138 @@
+#include "filters/explain/subject.h"
+
+#include "common/base/count.h"
+#include "common/format/load.h"
+#include "common/profile/records.h"
+
+static void add_event(struct subject *subject, enum record_type type, struct place first,
+                      struct place second, uint64_t count)
+{
+    if (!first.binary)
+        return;
+    struct event *event = table_insert(
+        &subject->events,
+        &(struct event){.key = {first.binary, second.binary, type, first.address, second.address}});
+    event->count = count_add(event->count, count);
+}
+
+static void take_sample(struct subject *subject, const struct record *record)
+{
+    const struct jump *jumps = record->branches.items;
+
+    if (record->stack.count && !record->branches.count)
+        add_event(subject, RECORD_IP, record->stack.items[0], record->stack.items[0],
+                  record->count);
+    for (size_t i = 0; i < record->branches.count; i++) {
+        add_event(subject, RECORD_BRANCH, jumps[i].from, jumps[i].to, record->count);
+        if (i > 0 && jumps[i].to.binary == jumps[i - 1].from.binary)
+            add_event(subject, RECORD_RANGE, jumps[i].to, jumps[i - 1].from, record->count);
+    }
+}
+
+static void take_addresses(struct subject *subject, const struct record *record)
+{
+    struct place first = {record->binary, record->start}, second = first;
+
+    if (record->type == RECORD_RANGE)
+        second.address = record->end;
+    if (record->type == RECORD_BRANCH)
+        second = (struct place){record->to_binary, record->to};
+    if (record->type == RECORD_SAMPLE)
+        take_sample(subject, record);
+    else
+        add_event(subject, record->type, first, second, record->count);
+}
+
+static void take_instrumentation(struct subject *subject, const struct record *record)
+{
+    struct body *body = profile_function(&subject->profile, NULL, record->function, 0);
+
+    subject->instrumented = true;
+    if (record->type == RECORD_ICALL)
+        body_add_target(body, (struct location){(uint32_t)record->site, 0}, record->target,
+                        record->count);
+    for (size_t i = 0; record->type == RECORD_COUNTERS && i < record->vector.count; i++)
+        body_add_line(body, (struct location){(uint32_t)i, 0}, record->vector.items[i]);
+}
+
+/* Of several, the same one wins in any order of input. */
+static void take_origin(struct subject *subject, const struct record *record)
+{
+    struct origin *origin = table_insert(&subject->origins, (const void *)&record->function);
+    int order = origin->file ? strcmp(record->label->text, origin->file->text) : -1;
+
+    if (order < 0 || (order == 0 && record->value < origin->line))
+        *origin = (struct origin){record->function, record->label, record->value};
+}
+
+static void take(const struct record_sink *sink, const struct record *record)
+{
+    struct subject *subject = sink->state;
+
+    if (record_holds_addresses(record->type)) {
+        take_addresses(subject, record);
+    } else if (record_is_instrumentation(record->type)) {
+        take_instrumentation(subject, record);
+    } else if (record->type == RECORD_SOURCE) {
+        take_origin(subject, record);
+    } else if (record->type == RECORD_BINARY) {
+        binary_set_declare(subject->binaries, label_text(record->binary),
+                           label_text(record->label));
+    } else if (record->type == RECORD_SAMPLES) {
+        subject->other_samples = count_add(subject->other_samples, record->count);
+    } else if (record->type == RECORD_SYMBOLIZED) {
+        subject->symbolized = count_add(subject->symbolized, record->count);
+        array_push(&subject->symbolized_binaries, record->binary);
+    } else {
+        profile_take(&subject->profile, sink->reader, record);
+    }
+}
+
+void subject_load(struct subject *subject, struct keys *keys, struct binary_set *binaries,
+                  char *const *paths, size_t count, bool fragment)
+{
+    *subject = (struct subject){
+        .origins = TABLE_OF(struct origin), .events = TABLE_OF(struct event), .binaries = binaries};
+    profile_init(&subject->profile, keys);
+    for (size_t i = 0; i < MAX(count, 1); i++)
+        load_records(count ? paths[i] : NULL, fragment,
+                     (struct record_sink){keys, take, .state = subject});
+    profile_settle(&subject->profile);
+    /* Parents come first, so the mark reaches all that a copied inlinee holds. */
+    ARRAY_EACH(each, &subject->profile.bodies) {
+        struct body *body = *each;
+
+        if (body->parent)
+            body->attributes |= body->parent->attributes & ATTRIBUTE_COPIED_TO_BASE;
+        else
+            body->attributes &= ~(uint64_t)ATTRIBUTE_COPIED_TO_BASE;
+    }
+}
+
+void subject_deinit(struct subject *subject)
+{
+    profile_deinit(&subject->profile);
+    table_deinit(&subject->origins);
+    table_deinit(&subject->events);
+    array_deinit(&subject->symbolized_binaries);
+}
+
+void subject_require_profile(const struct subject *subject)
+{
+    if (subject->profile.bodies.count)
+        return;
+    if (subject->events.count)
+        fail("the input holds addresses, not a profile; run symbolize on it first, or see the "
+             "addresses with -f source");
+    fail("the input holds no profile");
+}
+
+uint64_t body_own_count(const struct body *body)
+{
+    uint64_t sum = 0;
+
+    if (!(body->attributes & ATTRIBUTE_COPIED_TO_BASE))
+        ARRAY_EACH(line, &body->lines)
+            sum = count_add(sum, line->count);
+    return sum;
+}

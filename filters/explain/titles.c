@@ -1,0 +1,50 @@
+#include "filters/explain/titles.h"
+
+#include "common/keys/demangle.h"
+
+static char *make_title(const struct titles *titles, const struct name *name)
+{
+    static const char unique[] = ".__uniq.";
+
+    if (titles->mangled || !name->text)
+        return xstrdup(name_shown(titles->keys, name));
+    char *title = demangle(name->text, titles->with_parameters);
+    char *suffix = strstr(title, unique);
+    if (suffix && suffix > title) {
+        const char *rest = suffix + strlen(unique);
+
+        rest += strspn(rest, "0123456789");
+        memmove(suffix, rest, strlen(rest) + 1);
+    }
+    return title;
+}
+
+const char *title_of(struct titles *titles, const struct name *name)
+{
+    while (titles->by_name.count <= name->id)
+        array_push(&titles->by_name, NULL);
+    if (!titles->by_name.items[name->id])
+        titles->by_name.items[name->id] = make_title(titles, name);
+    return titles->by_name.items[name->id];
+}
+
+void titles_deinit(struct titles *titles)
+{
+    ARRAY_EACH(title, &titles->by_name)
+        free(*title);
+    array_deinit(&titles->by_name);
+}
+
+void add_printable(struct buffer *out, struct text text, const char *also)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+
+        if (c < ' ' || c == 0x7f || (*also && strchr(also, c))) {
+            buffer_add_string(out, "\\x");
+            buffer_add_hex(out, c, 2);
+        } else {
+            buffer_add_char(out, text.data[i]);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+/* Callers and inlinees as one tree of functions, for flame graphs. Call sites are not told apart.
+ */
+#ifndef EXPLAIN_TREE_H
+#define EXPLAIN_TREE_H
+
+#include "common/base/table.h"
+#include "common/profile/profile.h"
+
+enum { TREE_SIDES = 2 };
+
+/* Nodes are numbered from 1, parents first; 0 is the root. */
+struct node {
+    struct {
+        uint64_t parent;
+        const struct name *name;
+    } key;
+    uint64_t own[TREE_SIDES];
+};
+
+/* Adds a settled profile to one side of a TABLE_OF(struct node). */
+void tree_add(struct table *tree, const struct profile *profile, size_t side);
+
+static inline const struct node *tree_node(const struct table *tree, uint64_t number)
+{
+    return number ? (const struct node *)tree->entries + number - 1 : NULL;
+}
+
+#endif

@@ -1,0 +1,67 @@
+#include "common/base/count.h"
+#include "common/profile/noise.h"
+#include "filters/explain/views.h"
+
+#include <ctype.h>
+
+static void judge_samples(struct buffer *out, const struct subject *subject)
+{
+    struct noise noise = profile_noise(&subject->profile, subject->symbolized);
+    char *advice = noise_advice(noise, subject->symbolized);
+
+    if (advice)
+        buffer_printf(out, "%c%s.\n", toupper((unsigned char)advice[0]), advice + 1);
+    else
+        buffer_printf(out, "Enough samples: chance misplaces about %.1f%% of the counts.\n",
+                      100 * noise.share);
+    free(advice);
+}
+
+static bool lacks_discriminators(const struct profile *profile)
+{
+    enum { LINES_THAT_WOULD_SHOW_ONE = 200 };
+    size_t lines = 0;
+
+    ARRAY_EACH(body, &profile->bodies)
+        ARRAY_EACH(line, &(*body)->lines) {
+            if (line->location.discriminator)
+                return false;
+            lines++;
+        }
+    return lines >= LINES_THAT_WOULD_SHOW_ONE && !(profile->flags & PROFILE_PROBES);
+}
+
+static bool has_hashed_names(const struct profile *profile)
+{
+    ARRAY_EACH(body, &profile->bodies)
+        if (!(*body)->name->text)
+            return true;
+    return false;
+}
+
+void write_verdict(struct buffer *out, const struct subject *subject)
+{
+    const struct profile *profile = &subject->profile;
+    double elsewhere =
+        count_share(subject->other_samples, count_add(subject->other_samples, subject->symbolized));
+
+    if (subject->instrumented) {
+        buffer_add_string(out, "The counts are exact. Compare them with samples from production, "
+                               "with overlap, to see whether the training was typical.\n");
+        return;
+    }
+    judge_samples(out, subject);
+    if (subject->symbolized && elsewhere >= 0.1)
+        buffer_printf(out,
+                      "%.0f%% of the samples lie in other binaries. See them with perf2ranges "
+                      "--list, and give those that you build to symbolize with -b.\n",
+                      100 * elsewhere);
+    if (profile->flags & PROFILE_INFERRED)
+        buffer_add_string(out, "The counts are estimated from samples without branches. Branches, "
+                               "from perf record -b or softlbr, give truer ones.\n");
+    if (lacks_discriminators(profile))
+        buffer_add_string(out, "No line has a discriminator. With clang, build with "
+                               "-fdebug-info-for-profiling or -fpseudo-probe-for-profiling.\n");
+    if (has_hashed_names(profile))
+        buffer_add_string(out, "Some names are MD5 hashes. ingest -b BINARY restores them.\n");
+}

@@ -1,0 +1,36 @@
+/* The views, each of which writes to view->output. */
+#ifndef EXPLAIN_VIEWS_H
+#define EXPLAIN_VIEWS_H
+
+#include "common/base/cli.h"
+#include "common/base/output.h"
+#include "filters/explain/subject.h"
+#include "filters/explain/titles.h"
+
+struct view {
+    struct output output;
+    struct titles titles;
+    uint64_t limit;       /* Of rows, files or functions. */
+    uint64_t context;     /* Source lines shown around those with counts. */
+    cli_strings path_map; /* OLD=NEW, for source files that have moved. */
+};
+
+void show_top(struct view *view, const struct subject *subject);
+void show_source(struct view *view, struct subject *subject);
+void show_disassembly(struct view *view, const struct subject *subject);
+void show_folded(struct view *view, const struct subject *subject);
+/* One subject, or a base and a test profile. */
+void show_page(struct view *view, struct subject *subjects, char *const *names, size_t count);
+
+/* Sentences on how far the profile can be trusted and what to change, each ending a line. */
+void write_verdict(struct buffer *out, const struct subject *subject);
+
+/* Returns the exit status. */
+int check_streams(const struct cli *cli);
+
+static inline void view_add_title(struct view *view, const struct name *name)
+{
+    add_printable(&view->output.buffer, text_of(title_of(&view->titles, name)), "");
+}
+
+#endif
