@@ -15,7 +15,7 @@ build_and_record() {
     require "$CLANG"
     cp "$PROGRAMS/two-callers.c" .
     "$CLANG" "$@" "${LINK_FLAGS[@]}" two-callers.c -o app
-    "$(stepper)" -n 30 -i 2000 -o app.data -- ./app 10000000000 2>/dev/null
+    softlbr -q --overhead 50 -n 300 -o app.data -- ./app 3000000 >/dev/null
 }
 
 @test "top lists functions, contexts and targets, demangled" {
@@ -128,7 +128,7 @@ browse() {
     HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
         --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/browser" \
         --enable-logging=stderr --window-size=1000,800 --dump-dom "file://$PWD/driven.html" 2>&1 >/dev/null |
-        grep CONSOLE | sed 's/.*"SEEN \(.*\) END".*/\1/' |
+        grep CONSOLE | grep -v willReadFrequently | sed 's/.*"SEEN \(.*\) END".*/\1/' |
         python3 -c 'import sys, urllib.parse; print(urllib.parse.unquote(sys.stdin.read()), end="")'
 }
 

@@ -6,8 +6,10 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     require "$CLANG"
     "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
-    "$(stepper)" -n 60 -t plain.txt -o plain.data -- ./app 10000000000 2>/dev/null
-    "$(stepper)" -n 60 -g -o stacks.data -- ./app 10000000000 2>/dev/null
+    require perf
+    softlbr -q --overhead 50 -n 60 -o plain.data -- ./app 3000000
+    softlbr -q --overhead 50 -n 60 -g -o stacks.data -- ./app 3000000
+    perf script -i plain.data --show-mmap-events -F ip,brstack >plain.txt
 }
 
 setup() {
@@ -58,7 +60,7 @@ stages() {
 
 @test "too few samples are reported, with how much longer to record" {
     run -0 --separate-stderr profpipe -b app -o out plain.data
-    assert_diagnostic 'too few samples (60) for a steady profile: record about 20 times as long'
+    assert_regex "$stderr" 'too few samples \([0-9]+\) for a steady profile: record about [2-9]0 times'
 }
 
 @test "a failing stage's message stands alone, and the old profile stays" {
