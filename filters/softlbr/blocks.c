@@ -23,7 +23,7 @@ static void empty(struct blocks *blocks)
     blocks->out.next = (uint8_t *)machine_routine(machine, runtime_end);
     table_deinit(&blocks->by_address);
     blocks->exits.count = 0;
-blocks->operations.count = 0;
+    blocks->operations.count = 0;
     blocks->originals.size = 0;
     memset(machine->lookup, 0, sizeof machine->lookup);
 }
@@ -38,7 +38,7 @@ void blocks_deinit(struct blocks *blocks)
 {
     table_deinit(&blocks->by_address);
     array_deinit(&blocks->exits);
-array_deinit(&blocks->operations);
+    array_deinit(&blocks->operations);
     buffer_deinit(&blocks->originals);
     array_deinit(&blocks->volatile_code);
 }
@@ -82,6 +82,15 @@ static enum exit_kind exit_kind_of(const struct instruction *instruction, enum t
     }
 }
 
+static bool loads_stack_pointer(const struct instruction *instruction)
+{
+    const ZydisDecodedOperand *to = &instruction->operands[0], *from = &instruction->operands[1];
+
+    return instruction->decoded.meta.category == ZYDIS_CATEGORY_DATAXFER &&
+           to->type == ZYDIS_OPERAND_TYPE_REGISTER && to->reg.value == ZYDIS_REGISTER_RSP &&
+           !(from->type == ZYDIS_OPERAND_TYPE_REGISTER && from->reg.value == ZYDIS_REGISTER_RBP);
+}
+
 /* Returns the address after the last instruction that it took. */
 static uint64_t translate(struct blocks *blocks, struct snapshot *snapshot, uint64_t address)
 {
@@ -97,7 +106,8 @@ static uint64_t translate(struct blocks *blocks, struct snapshot *snapshot, uint
         exit.kind = exit_kind_of(&instruction, treatment);
         exit.length = instruction.decoded.length;
         exit.instructions++;
-array_push(&blocks->operations, operation_of(&instruction, treatment));
+        exit.may_switch_stacks |= loads_stack_pointer(&instruction);
+        array_push(&blocks->operations, operation_of(&instruction, treatment));
         rewrite_instruction(&blocks->out, &instruction, treatment,
                             exit.kind == EXIT_ONWARD ? 0 : add_exit(blocks, exit));
         buffer_add(&blocks->originals, instruction.bytes, exit.length);
@@ -126,7 +136,7 @@ static bool is_current(const struct blocks *blocks, struct snapshot *snapshot,
 const uint8_t *blocks_find(struct blocks *blocks, struct snapshot *snapshot, uint64_t address)
 {
     struct machine *machine = blocks->out.machine;
-    const struct mapping *mapping = maps_find(snapshot->maps, address);
+    const struct mapping *mapping = maps_find(snapshot->source.maps, address);
 
     if (!mapping || !mapping->executable || room_left(blocks) < MAX_BLOCK_SIZE)
         return NULL;

@@ -19,17 +19,18 @@ enum exit_kind {
 
 struct block_exit {
     uint64_t from;
-uint32_t operations; /* Where those of its block start. */
-    uint8_t kind;
-    uint8_t length;        /* Of the branch instruction. */
-    uint16_t instructions; /* From the block's start up to here. */
+    uint32_t operations; /* Where those of its block start. */
+    uint8_t kind : 7;
+    bool may_switch_stacks : 1; /* The block has loaded the stack pointer from elsewhere. */
+    uint8_t length;             /* Of the branch instruction. */
+    uint16_t instructions;      /* From the block's start up to here. */
 };
 
 struct blocks {
     struct assembler out;
     struct table by_address;
     ARRAY(struct block_exit) exits;
-ARRAY(struct operation) operations;
+    ARRAY(struct operation) operations;
     struct buffer originals;                   /* The bytes that each block was made from. */
     ARRAY(struct lookup_slot *) volatile_code; /* Slots that hold for one burst only. */
 };

@@ -1,7 +1,8 @@
 #include "filters/softlbr/build_id.h"
 
+#include "filters/softlbr/remote.h"
+
 #include <elf.h>
-#include <sys/uio.h>
 
 enum { MAX_SEGMENTS = 64, MAX_NOTES_SIZE = 2048 };
 
@@ -32,12 +33,9 @@ static struct image image_around(pid_t tid, const struct maps *maps, const struc
 static bool read_image(const struct image *image, uint64_t offset, void *into, size_t size)
 {
     for (const struct mapping *part = image->first; part <= image->last; part++) {
-        struct iovec here = {into, size};
-        struct iovec there = {(void *)(part->start + (offset - part->offset)), size};
-
         if (same_file(part, image->first) && part->readable &&
             offset - part->offset < part->end - part->start)
-            return process_vm_readv(image->tid, &here, 1, &there, 1, 0) == (ssize_t)size;
+            return remote_read(image->tid, part->start + (offset - part->offset), into, size);
     }
     return false;
 }

@@ -1,14 +1,19 @@
 #include "filters/softlbr/burst.h"
 
+#include "filters/softlbr/clock.h"
 #include "filters/softlbr/interpret.h"
 
 #include <elf.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
+/* For code that is new to the cache, or is mostly interpreted. */
+#define LONGEST_RUN (1 * MILLISECOND)
+
 enum {
+    PAUSES_BETWEEN_CHECKS = 64,
     MAX_STEPS = 1 << 16,
-    STEPS_BETWEEN_CHECKS = 128,
+    STEPS_BETWEEN_CHECKS = 256,
     USER_CODE_SEGMENT_64 = 0x33,
     COMPONENTS_IN_USE_OFFSET = 512,
     /* Not the trap and alignment flags, which would act on the recorder. */
@@ -19,7 +24,8 @@ enum {
 void burst_init(struct burst *burst)
 {
     *burst = (struct burst){.machine = machine_create(),
-                            .steps = xcalloc(MAX_STEPS, sizeof *burst->steps)};
+                            .trace.steps = xcalloc(MAX_STEPS, sizeof(struct step)),
+                            .second_opinion.steps = xcalloc(MAX_STEPS, sizeof(struct step))};
     burst->snapshot.machine = burst->machine;
     blocks_init(&burst->blocks, burst->machine);
 }
@@ -29,22 +35,28 @@ void burst_deinit(struct burst *burst)
     blocks_deinit(&burst->blocks);
     snapshot_deinit(&burst->snapshot);
     machine_destroy(burst->machine);
-    free(burst->steps);
+    free(burst->trace.steps);
+    free(burst->second_opinion.steps);
 }
 
-bool burst_begin(struct burst *burst, pid_t tid, const struct maps *maps, uint64_t space)
+bool burst_is_foreign(const struct burst *burst)
 {
+    return burst->registers.cs != USER_CODE_SEGMENT_64;
+}
+
+bool burst_begin(struct burst *burst, struct memory_source source, uint64_t space)
+{
+    pid_t tid = source.tid;
     struct iovec vectors = {burst->vectors, sizeof burst->vectors};
 
-    if (ptrace(PTRACE_GETREGS, tid, 0, &burst->registers) != 0 ||
-        burst->registers.cs != USER_CODE_SEGMENT_64 ||
+    if (ptrace(PTRACE_GETREGS, tid, 0, &burst->registers) != 0 || burst_is_foreign(burst) ||
         ptrace(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vectors) != 0)
         return false;
     uint64_t in_use = burst->vectors[COMPONENTS_IN_USE_OFFSET] & VECTOR_COMPONENTS;
     memcpy(burst->vectors + COMPONENTS_IN_USE_OFFSET, &in_use, sizeof in_use);
     burst->machine->space = space;
     blocks_prepare(&burst->blocks);
-    snapshot_reset(&burst->snapshot, tid, maps);
+    snapshot_reset(&burst->snapshot, source);
     return true;
 }
 
@@ -63,23 +75,14 @@ static void load_registers(struct burst *burst)
     machine->gs_base = r->gs_base;
 }
 
-static void count_new_steps(struct burst *burst)
+static void count_new_steps(const struct burst *burst, struct trace *trace)
 {
-    for (; burst->steps + burst->step_count < burst->machine->trace; burst->step_count++)
-        burst->instructions += burst_exit(burst, &burst->steps[burst->step_count])->instructions;
+    for (; trace->steps + trace->count < burst->machine->trace; trace->count++)
+        trace->instructions += burst_exit(burst, &trace->steps[trace->count])->instructions;
 }
 
-static bool extend_trace(struct burst *burst, uint64_t instructions)
-{
-    count_new_steps(burst);
-    if (burst->instructions >= instructions || burst->step_count == MAX_STEPS)
-        return false;
-    burst->machine->trace_limit += STEPS_BETWEEN_CHECKS;
-    return true;
-}
-
-/* Gives the machine what it paused for. False if it cannot or need not go on. */
-static bool serve(struct burst *burst, int pause, uint64_t instructions)
+/* Gives the machine what it paused for. False if it cannot go on. */
+static bool serve(struct burst *burst, int pause)
 {
     struct machine *machine = burst->machine;
     struct instruction instruction;
@@ -92,7 +95,8 @@ static bool serve(struct burst *burst, int pause, uint64_t instructions)
     case PAUSE_LOOKUP:
         return blocks_find(&burst->blocks, &burst->snapshot, machine->value);
     case PAUSE_TRACE:
-        return extend_trace(burst, instructions);
+        machine->trace_limit += STEPS_BETWEEN_CHECKS;
+        return true;
     case PAUSE_INTERPRET:
         return instruction_fetch(&instruction, &burst->snapshot, machine->value) &&
                instruction_treatment(&instruction) == TREAT_INTERPRET &&
@@ -102,20 +106,54 @@ static bool serve(struct burst *burst, int pause, uint64_t instructions)
     }
 }
 
-void burst_run(struct burst *burst, uint64_t instructions)
+static void run(struct burst *burst, struct trace *trace, uint64_t instructions)
 {
     struct machine *machine = burst->machine;
     const uint8_t *code = blocks_find(&burst->blocks, &burst->snapshot, burst->registers.rip);
+    int64_t deadline = read_clock(CLOCK_THREAD_CPUTIME_ID) + LONGEST_RUN;
 
-    burst->step_count = 0;
-    burst->instructions = 0;
+    *trace = (struct trace){.steps = trace->steps};
     if (!code)
         return;
     load_registers(burst);
-    machine->trace = burst->steps;
-    machine->trace_limit = burst->steps + STEPS_BETWEEN_CHECKS;
+    machine->trace = trace->steps;
+    machine->trace_limit = trace->steps + STEPS_BETWEEN_CHECKS;
     machine_jump(machine, code);
-    while (serve(burst, machine_run(machine), instructions))
-        ;
-    count_new_steps(burst);
+    for (unsigned pauses = 1;; pauses++) {
+        int pause = machine_run(machine);
+
+        count_new_steps(burst, trace);
+        if (trace->instructions >= instructions || trace->count == MAX_STEPS ||
+            !serve(burst, pause))
+            return;
+        if (pauses % PAUSES_BETWEEN_CHECKS == 0 && read_clock(CLOCK_THREAD_CPUTIME_ID) > deadline)
+            return;
+    }
+}
+
+void burst_run(struct burst *burst, uint64_t instructions)
+{
+    run(burst, &burst->trace, instructions);
+}
+
+void burst_cut(struct burst *burst, size_t count)
+{
+    struct trace *trace = &burst->trace;
+
+    while (trace->count > count)
+        trace->instructions -= burst_exit(burst, &trace->steps[--trace->count])->instructions;
+}
+
+void burst_cut_at_races(struct burst *burst)
+{
+    struct trace *first = &burst->trace, *second = &burst->second_opinion;
+    size_t agreed = 0;
+
+    if (!snapshot_blank_races(&burst->snapshot))
+        return;
+    run(burst, second, first->instructions);
+    while (agreed < MIN(first->count, second->count) &&
+           memcmp(&first->steps[agreed], &second->steps[agreed], sizeof(struct step)) == 0)
+        agreed++;
+    burst_cut(burst, agreed);
 }

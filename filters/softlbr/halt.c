@@ -2,6 +2,7 @@
 
 #include "filters/softlbr/clock.h"
 #include "filters/softlbr/procfs.h"
+#include "filters/softlbr/stops.h"
 #include "filters/softlbr/syscalls.h"
 
 #include <errno.h>
@@ -11,10 +12,11 @@
 #include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
+
 #include <unistd.h>
 
 #define TIMER_PERIOD (30 * MICROSECOND)
+#define LONGEST_USER_WAIT (500 * MICROSECOND)
 #define CHECK_PERIOD (1 * MILLISECOND)
 #define PATIENCE (100 * MILLISECOND)
 
@@ -77,9 +79,9 @@ static int harmless_signal(const struct halter *halter)
                : 0;
 }
 
-static bool read_status(struct halter *halter, const struct thread *thread)
+static bool read_status(struct halter *halter, struct thread *thread)
 {
-    return procfs_read(&halter->status, "%d/task/%d/status", thread->process->pid, thread->tid);
+    return thread_read(thread, FILE_STATUS, &halter->status);
 }
 
 static bool is_runnable(const struct halter *halter)
@@ -89,56 +91,35 @@ static bool is_runnable(const struct halter *halter)
 
 static bool prepare_timer(struct thread *thread, int signal_number)
 {
-    if (thread->timer < 0) {
+    int *timer = &thread->files[FILE_TIMER];
+
+    if (*timer < 0) {
         struct f_owner_ex owner = {F_OWNER_TID, thread->tid};
 
-        thread->timer = open_timer(thread->tid);
-        if (thread->timer < 0)
+        *timer = open_timer(thread->tid);
+        thread->timer_total = 0;
+        if (*timer < 0)
             return false;
-        if (fcntl(thread->timer, F_SETOWN_EX, &owner) != 0 ||
-            fcntl(thread->timer, F_SETFL, O_ASYNC) != 0) {
-            thread_drop_timer(thread);
+        if (fcntl(*timer, F_SETOWN_EX, &owner) != 0 || fcntl(*timer, F_SETFL, O_ASYNC) != 0) {
+            procfs_close(timer);
             return false;
         }
     }
-    return fcntl(thread->timer, F_SETSIG, signal_number) == 0;
-}
-
-/* The stop's code, or 0 at the deadline. WNOWAIT leaves a signal with the thread, so that it is
- * still delivered if we die. */
-static int wait_for_stop(pid_t tid, int64_t deadline)
-{
-    sigset_t child;
-
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    for (;;) {
-        siginfo_t info = {0};
-
-        if (waitid(P_PID, (id_t)tid, &info, WSTOPPED | WNOWAIT | WNOHANG | __WALL) != 0)
-            return 0;
-        if (info.si_pid)
-            return info.si_status;
-        struct timespec left = timespec_of(deadline - now());
-        if (sigtimedwait(&child, NULL, &left) < 0 && errno == EAGAIN)
-            return 0;
-    }
+    return fcntl(*timer, F_SETSIG, signal_number) == 0;
 }
 
 /* Waits for as long as the thread still wants to run. */
-static int wait_while_runnable(struct halter *halter, const struct thread *thread)
+static int wait_while_runnable(struct halter *halter, struct thread *thread)
 {
     int64_t deadline = now() + PATIENCE;
 
-    for (int64_t period = CHECK_PERIOD; now() < deadline; period += period / 2) {
+    for (int64_t period = CHECK_PERIOD;; period += period / 2) {
         int stop = wait_for_stop(thread->tid, now() + period);
 
-        if (stop)
+        if (stop != STOP_NONE || now() > deadline || !read_status(halter, thread) ||
+            !is_runnable(halter))
             return stop;
-        if (!read_status(halter, thread) || !is_runnable(halter))
-            break;
     }
-    return wait_for_stop(thread->tid, 0);
 }
 
 static bool is_timer_signal(const struct thread *thread, int stop, int signal_number)
@@ -146,47 +127,80 @@ static bool is_timer_signal(const struct thread *thread, int stop, int signal_nu
     siginfo_t info;
 
     return stop == signal_number && ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info) == 0 &&
-           info.si_code == POLL_HUP && info.si_fd == thread->timer;
+           info.si_code == POLL_HUP && info.si_fd == thread->files[FILE_TIMER];
 }
 
-/* Lets go of a thread that stopped for a reason of its own. */
-static enum halt_result pass_on(struct halter *halter, const struct thread *thread, int stop)
+static enum halt_result let_go(const struct thread *thread, int signal_number)
 {
-    int signal_number = stop >> 8 ? 0 : stop;
-
-    /* An ignored signal wakes a thread only because it is traced. */
-    if (signal_number && is_ignored(halter, signal_number))
-        syscall_restart(thread->tid);
     return ptrace(PTRACE_DETACH, thread->tid, 0, (long)signal_number) == 0 ? HALT_MISSED
                                                                            : HALT_ENTANGLED;
+}
+
+/* For a stop that the thread would not have had without us. */
+static enum halt_result settle(const struct thread *thread)
+{
+    if (!syscall_restart(thread->tid))
+        return HALT_STOPPED;
+    return let_go(thread, signal_of_stop(syscall_complete(thread->tid)));
+}
+
+/* For any other. An ignored signal is dropped, since it stops a thread only under ptrace. */
+static enum halt_result pass_on(struct halter *halter, struct thread *thread, int stop)
+{
+    int signal_number = signal_of_stop(stop);
+
+    if (stop == STOP_NONE || stop == STOP_GONE)
+        return HALT_ENTANGLED;
+    if (!signal_number || !read_status(halter, thread) || !is_ignored(halter, signal_number))
+        return let_go(thread, signal_number);
+    enum halt_result result = settle(thread);
+    return result == HALT_STOPPED ? let_go(thread, signal_number) : result;
+}
+
+/* The timer may have fired at the last moment. */
+static int cancel_timer(struct halter *halter, struct thread *thread, int signal_number)
+{
+    ioctl(thread->files[FILE_TIMER], PERF_EVENT_IOC_DISABLE, 0);
+    bool on_its_way = read_status(halter, thread) && has_signal(halter, "SigPnd", signal_number);
+
+    return wait_for_stop(thread->tid, on_its_way ? now() + PATIENCE : 0);
+}
+
+/* Whether the timer has had to skip many ticks because they fell in the kernel. */
+static bool was_in_kernel(struct thread *thread)
+{
+    uint64_t before = thread->timer_total;
+
+    return read(thread->files[FILE_TIMER], &thread->timer_total, sizeof thread->timer_total) > 0 &&
+           thread->timer_total - before > LONGEST_USER_WAIT;
 }
 
 static enum halt_result halt_by_timer(struct halter *halter, struct thread *thread,
                                       int signal_number)
 {
     /* It fires once and then turns itself off. */
-    ioctl(thread->timer, PERF_EVENT_IOC_REFRESH, 1);
+    ioctl(thread->files[FILE_TIMER], PERF_EVENT_IOC_REFRESH, 1);
     int stop = wait_while_runnable(halter, thread);
 
-    if (is_timer_signal(thread, stop, signal_number))
-        return HALT_STOPPED;
-    thread_drop_timer(thread);
-    return stop ? pass_on(halter, thread, stop) : HALT_ENTANGLED;
+    if (stop == STOP_NONE)
+        stop = cancel_timer(halter, thread, signal_number);
+    if (!is_timer_signal(thread, stop, signal_number)) {
+        procfs_close(&thread->files[FILE_TIMER]);
+        return pass_on(halter, thread, stop);
+    }
+    enum halt_result result = settle(thread);
+    /* Otherwise the code after a long system call would be credited with the call's time. */
+    return was_in_kernel(thread) && result == HALT_STOPPED ? let_go(thread, 0) : result;
 }
 
-static enum halt_result halt_by_interrupt(struct halter *halter, const struct thread *thread)
+static enum halt_result halt_by_interrupt(struct halter *halter, struct thread *thread)
 {
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
-    int stop = wait_for_stop(thread->tid, now() + PATIENCE);
+    /* Leaving before it stops would leave its system call unrepaired. */
+    int stop = wait_for_stop(thread->tid, now() + 100 * PATIENCE);
 
     halter->interrupts++;
-    if (!stop)
-        return HALT_ENTANGLED;
-    if (stop != (PTRACE_EVENT_STOP << 8 | SIGTRAP))
-        return pass_on(halter, thread, stop);
-    if (!syscall_restart(thread->tid))
-        return HALT_STOPPED;
-    return halt_release(thread) ? HALT_MISSED : HALT_ENTANGLED;
+    return stop == STOP_INTERRUPT ? settle(thread) : pass_on(halter, thread, stop);
 }
 
 enum halt_result halt_thread(struct halter *halter, struct thread *thread)
@@ -203,5 +217,5 @@ enum halt_result halt_thread(struct halter *halter, struct thread *thread)
 
 bool halt_release(const struct thread *thread)
 {
-    return ptrace(PTRACE_DETACH, thread->tid, 0, 0) == 0;
+    return let_go(thread, 0) != HALT_ENTANGLED;
 }

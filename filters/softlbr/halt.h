@@ -3,9 +3,7 @@
  * A stop that finds a thread inside a system call can make that call fail or return early. So a
  * perf_event timer that only fires in user mode sends the thread a signal, which we intercept. The
  * signal is one that does nothing if it is delivered, so our death at any moment is harmless.
- * Without such a timer or signal, the thread is interrupted, and syscalls.h repairs the call.
- *
- * SIGCHLD must be blocked in every thread of ours. */
+ * Without such a timer or signal, the thread is interrupted, and syscalls.h repairs the call. */
 #ifndef SOFTLBR_HALT_H
 #define SOFTLBR_HALT_H
 

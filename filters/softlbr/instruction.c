@@ -2,7 +2,7 @@
 
 static bool is_executable(const struct snapshot *snapshot, uint64_t address)
 {
-    const struct mapping *mapping = maps_find(snapshot->maps, address);
+    const struct mapping *mapping = maps_find(snapshot->source.maps, address);
 
     return mapping && mapping->executable;
 }
@@ -38,8 +38,8 @@ int general_register(ZydisRegister name)
 const ZydisDecodedOperand *instruction_memory(const struct instruction *instruction)
 {
     EACH_OPERAND(operand, instruction)
-    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        return operand;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            return operand;
     return NULL;
 }
 
@@ -93,8 +93,7 @@ static bool is_plain_access(const struct instruction *instruction,
 
 static enum treatment copy_if_contained(const struct instruction *instruction)
 {
-    EACH_OPERAND(operand, instruction)
-    {
+    EACH_OPERAND(operand, instruction) {
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             !is_private_register(operand->reg.value))
             return TREAT_END;

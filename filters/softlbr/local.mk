@@ -34,6 +34,7 @@ softlbr_SOURCES += \
 	filters/softlbr/procfs.c \
 	filters/softlbr/procfs.h \
 	filters/softlbr/record.c \
+	filters/softlbr/remote.h \
 	filters/softlbr/rewrite.c \
 	filters/softlbr/rewrite.h \
 	filters/softlbr/runtime.S \
@@ -43,6 +44,8 @@ softlbr_SOURCES += \
 	filters/softlbr/snapshot.h \
 	filters/softlbr/stack.c \
 	filters/softlbr/stack.h \
+	filters/softlbr/stops.c \
+	filters/softlbr/stops.h \
 	filters/softlbr/subject.c \
 	filters/softlbr/subject.h \
 	filters/softlbr/syscalls.c \

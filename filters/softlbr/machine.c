@@ -66,7 +66,9 @@ struct machine *machine_create(void)
 
     if (machine == MAP_FAILED)
         fail_errno("cannot allocate memory for translated code");
-    if (mprotect(machine->code, CODE_CAPACITY, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+    /* Each burst starts with a cold TLB. */
+    madvise(machine, MAPPING_SIZE, MADV_HUGEPAGE);
+    if (mprotect(machine, PAGES_OFFSET, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         fail_errno("cannot make memory executable (see SELinux's execmem permission and "
                    "systemd's MemoryDenyWriteExecute)");
     memcpy(machine->code, runtime_start, (uintptr_t)runtime_end - (uintptr_t)runtime_start);

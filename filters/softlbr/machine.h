@@ -46,7 +46,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PAGE_BYTES = 1 << PAGE_BITS, CODE_CAPACITY = 32 << 20 };
+enum { PAGE_BYTES = 1 << PAGE_BITS, CODE_CAPACITY = (32 << 20) - MACHINE_SIZE };
 
 /* In the order of their encoding. */
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, REGISTER_COUNT = 16 };

@@ -1,16 +1,13 @@
 #include "filters/softlbr/obstacles.h"
 
 #include "filters/softlbr/procfs.h"
+#include "filters/softlbr/remote.h"
 #include "filters/softlbr/vectors.h"
 
 #include <errno.h>
 #include <linux/capability.h>
 #include <pthread.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 struct trial {
@@ -78,10 +75,9 @@ static void *try_tracing(void *argument)
 {
     struct trial *trial = argument;
     char byte;
-    struct iovec here = {&byte, 1}, nowhere = {NULL, 1};
 
     if (ptrace(PTRACE_SEIZE, trial->pid, 0, 0) != 0 ||
-        (process_vm_readv(trial->pid, &here, 1, &nowhere, 1, 0) < 0 && errno != EFAULT))
+        (!remote_read(trial->pid, 0, &byte, 1) && errno != EFAULT))
         trial->error = errno;
     return NULL;
 }
@@ -98,28 +94,11 @@ static char *try_process(pid_t pid)
     return trial.error ? explain_ptrace_error(pid, trial.error) : NULL;
 }
 
-static char *try_child(void)
-{
-    pid_t child = fork();
-
-    if (child < 0)
-        fail_errno("cannot start a process");
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        sleep(60);
-        _exit(EXIT_SUCCESS);
-    }
-    char *obstacle = try_process(child);
-    kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
-    return obstacle;
-}
-
 char *find_obstacle(pid_t pid)
 {
     if (!vectors_can_be_saved())
         return xstrdup("this processor lacks XSAVE; give the virtual machine a newer model");
     if (access("/proc/self/maps", R_OK) != 0)
         return xstrdup("/proc is not mounted");
-    return pid ? try_process(pid) : try_child();
+    return try_process(pid);
 }

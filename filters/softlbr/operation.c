@@ -31,7 +31,8 @@ static uint8_t place_of_register(ZydisRegister name)
     case ZYDIS_REGCLASS_ZMM:
         return (uint8_t)(FIRST_VECTOR_PLACE + ZydisRegisterGetId(name));
     default:
-        return general < 0 || general == RSP ? PLACE_NONE : (uint8_t)(FIRST_GENERAL_PLACE + general);
+        return general < 0 || general == RSP ? PLACE_NONE
+                                             : (uint8_t)(FIRST_GENERAL_PLACE + general);
     }
 }
 
@@ -63,7 +64,8 @@ static void add_place(uint8_t *places, size_t count, uint8_t place)
 static void add_operand(struct operation *operation, const struct instruction *instruction,
                         const ZydisDecodedOperand *operand)
 {
-    bool reads = operand->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE);
+    bool reads =
+        operand->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE);
     uint8_t place = PLACE_NONE;
 
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
@@ -126,7 +128,7 @@ struct operation operation_of(const struct instruction *instruction, enum treatm
 
     if (treatment == TREAT_SKIP || treatment == TREAT_END)
         return operation;
-    EACH_OPERAND (operand, instruction)
+    EACH_OPERAND(operand, instruction)
         add_operand(&operation, instruction, operand);
     if (clears_register(instruction))
         memset(operation.sources, PLACE_NONE, sizeof operation.sources);

@@ -4,13 +4,26 @@
 
 #include <sys/param.h>
 
-#define FIRST_GUESS (200 * MICROSECOND)
+#define FIRST_GUESS (400 * MICROSECOND)
 
-enum { SMOOTHING = 16 };
+enum { SMOOTHING = 16, REPAYMENT_POLLS = 32 };
 
 void pace_init(struct pace *pace, double budget)
 {
-    *pace = (struct pace){.budget = budget, .start = now(), .burst_cost = FIRST_GUESS};
+    int64_t time = now();
+
+    *pace =
+        (struct pace){.budget = budget, .start = time, .charged = time, .burst_cost = FIRST_GUESS};
+}
+
+int64_t pace_tick(struct pace *pace)
+{
+    int64_t behind = now() - pace->start - pace->smooth_time;
+
+    /* The lag builds up gradually, so that the first polls are not worth less than later ones. */
+    pace->polls++;
+    pace->smooth_time += 1 + behind / (int64_t)MIN(1 + pace->polls / 4, SMOOTHING);
+    return pace->smooth_time;
 }
 
 /* The pause follows the mean cost rather than the last one, so that what a burst finds has little
@@ -20,15 +33,11 @@ int64_t pace_next(struct pace *pace, int64_t cost, bool took_burst)
 {
     int64_t time = now();
 
-    pace->spent += (double)cost;
     if (took_burst)
         pace->burst_cost += ((double)cost - pace->burst_cost) / SMOOTHING;
-    double overdrawn = pace->spent / pace->budget - (double)(time - pace->start);
-    double pause = pace->burst_cost * (1 / pace->budget - 1);
-
-    if (overdrawn > 0)
-        pause += overdrawn / SMOOTHING;
-    else
-        pace->spent -= overdrawn * pace->budget;
-    return time + (int64_t)(pause * (0.5 + random_fraction()));
+    pace->debt += (double)cost - (double)(time - pace->charged) * pace->budget;
+    pace->debt = MAX(pace->debt, -pace->burst_cost * SMOOTHING);
+    pace->charged = time;
+    double due = pace->burst_cost + MAX(pace->debt, 0) / REPAYMENT_POLLS;
+    return time + (int64_t)(due * (1 / pace->budget - 1) * (0.5 + random_fraction()));
 }

@@ -9,11 +9,18 @@
 struct pace {
     double budget; /* A fraction. */
     int64_t start;
-    double spent;
+    double debt;       /* What has been spent beyond the budget. */
+    int64_t charged;   /* When that was last worked out. */
     double burst_cost; /* A running mean. */
+    uint64_t polls;
+    int64_t smooth_time;
 };
 
 void pace_init(struct pace *pace, double budget);
+
+/* Call it at each poll. Returns the time since the start, evened out: bursts then weigh about the
+ * same, whatever chance and the scheduler have done to the gaps between them. */
+int64_t pace_tick(struct pace *pace);
 
 /* Counts the cost of one poll, and returns the time for the next. */
 int64_t pace_next(struct pace *pace, int64_t cost, bool took_burst);

@@ -19,6 +19,8 @@ enum {
     MAX_CHAIN = 127,
 };
 
+enum { WRITE_SIZE = 256 * 1024 };
+
 struct section {
     uint64_t offset, size;
 };
@@ -109,7 +111,6 @@ static uint16_t end_record(struct buffer *buffer, size_t start)
 static void end_data_record(struct perf_file *file, size_t start)
 {
     file->data_size += end_record(&file->output.buffer, start);
-    output_drain(&file->output);
 }
 
 /* With at least one NUL, up to a multiple of 8 bytes. */
@@ -212,7 +213,17 @@ void perf_file_add_sample(struct perf_file *file, struct origin origin,
 
 void perf_file_end_round(struct perf_file *file)
 {
-    end_data_record(file, begin_record(&file->output.buffer, RECORD_FINISHED_ROUND, 0));
+    struct buffer *buffer = &file->output.buffer;
+
+    end_data_record(file, begin_record(buffer, RECORD_FINISHED_ROUND, 0));
+    if (buffer->size < WRITE_SIZE)
+        return;
+    ssize_t written = write(file->output.fd, buffer->data, buffer->size);
+    file->stuck = written <= 0;
+    if (file->stuck)
+        return;
+    buffer->size -= (size_t)written;
+    memmove(buffer->data, buffer->data + written, buffer->size);
 }
 
 static void add_features(struct perf_file *file)
@@ -231,12 +242,6 @@ static void add_features(struct perf_file *file)
     buffer_add(&file->output.buffer, &arch, sizeof arch);
 }
 
-static void release(struct perf_file *file)
-{
-    table_deinit(&file->listed);
-    buffer_deinit(&file->build_ids);
-}
-
 void perf_file_close(struct perf_file *file)
 {
     add_features(file);
@@ -245,11 +250,6 @@ void perf_file_close(struct perf_file *file)
         fail_errno("%s: cannot go back to write the header", file->output.name);
     add_header(file);
     output_close(&file->output);
-    release(file);
-}
-
-void perf_file_abandon(struct perf_file *file)
-{
-    output_abandon(&file->output);
-    release(file);
+    table_deinit(&file->listed);
+    buffer_deinit(&file->build_ids);
 }

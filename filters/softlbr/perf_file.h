@@ -1,4 +1,4 @@
-/* Writes a perf.data file, as `perf record -b` would. It replaces its path only in perf_close. */
+/* Writes a perf.data file, as `perf record -b` would. It replaces its path only when closed. */
 #ifndef SOFTLBR_PERF_FILE_H
 #define SOFTLBR_PERF_FILE_H
 
@@ -12,6 +12,7 @@ enum { BRANCHES_PER_SAMPLE = 32 };
 struct perf_file {
     struct output output;
     bool with_stacks;
+    bool stuck; /* A write has failed. perf_file_close tries again, and reports it. */
     uint64_t data_size, samples;
     struct table listed;     /* The files in build_ids. */
     struct buffer build_ids; /* The header section of that name. */
@@ -29,7 +30,6 @@ struct branch {
 
 void perf_file_open(struct perf_file *file, const char *path, bool with_stacks);
 void perf_file_close(struct perf_file *file);
-void perf_file_abandon(struct perf_file *file);
 
 void perf_file_add_name(struct perf_file *file, struct origin origin, const char *name);
 void perf_file_add_mapping(struct perf_file *file, struct origin origin,
@@ -38,7 +38,7 @@ void perf_file_add_mapping(struct perf_file *file, struct origin origin,
 void perf_file_add_sample(struct perf_file *file, struct origin origin,
                           const struct branch branches[BRANCHES_PER_SAMPLE],
                           const struct stack *stack);
-/* Promises readers that no older record will follow. */
+/* Promises readers that no older record will follow, and writes out what has gathered. */
 void perf_file_end_round(struct perf_file *file);
 
 #endif

@@ -25,7 +25,7 @@ int procfs_open(const char *path_format, ...)
     return fd;
 }
 
-bool procfs_reread(struct buffer *contents, int fd)
+static bool read_to_end(struct buffer *contents, int fd)
 {
     contents->size = 0;
     for (;;) {
@@ -48,9 +48,32 @@ bool procfs_read(struct buffer *contents, const char *path_format, ...)
     contents->size = 0;
     if (fd < 0)
         return false;
-    bool complete = procfs_reread(contents, fd);
+    bool complete = read_to_end(contents, fd);
     close(fd);
     return complete;
+}
+
+bool procfs_reread(struct buffer *contents, int *fd, const char *path_format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, path_format);
+    if (*fd < 0)
+        *fd = open_formatted(path_format, arguments);
+    va_end(arguments);
+    contents->size = 0;
+    ssize_t size = pread(*fd, buffer_room(contents, READ_SIZE), READ_SIZE, 0);
+    if (size == READ_SIZE)
+        return read_to_end(contents, *fd);
+    contents->size = (size_t)MAX(size, 0);
+    return size > 0;
+}
+
+void procfs_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
 }
 
 struct text procfs_field(const struct buffer *status, const char *name)

@@ -7,9 +7,13 @@
 /* Replaces the contents with those of /proc/PATH. */
 bool procfs_read(struct buffer *contents, const char *path_format, ...) PRINTF_LIKE(2);
 
-/* A descriptor for procfs_reread, or -1. */
+/* A descriptor, or -1. */
 int procfs_open(const char *path_format, ...) PRINTF_LIKE(1);
-bool procfs_reread(struct buffer *contents, int fd);
+
+/* Like procfs_read for a file of one record, which it keeps open: looking a path up costs more than
+ * reading. `*fd` starts as -1, and the caller ends with procfs_close. */
+bool procfs_reread(struct buffer *contents, int *fd, const char *path_format, ...) PRINTF_LIKE(3);
+void procfs_close(int *fd);
 
 /* The value on the line "NAME:" of a status file; empty if there is none. */
 struct text procfs_field(const struct buffer *status, const char *name);

@@ -9,8 +9,9 @@ static unsigned operand_registers(const struct instruction *instruction)
     unsigned used = 0;
 
     EACH_OPERAND(operand, instruction)
-    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && general_register(operand->reg.value) >= 0)
-        used |= 1U << general_register(operand->reg.value);
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            general_register(operand->reg.value) >= 0)
+            used |= 1U << general_register(operand->reg.value);
     return used;
 }
 

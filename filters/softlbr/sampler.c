@@ -5,7 +5,7 @@
 
 #define CODE_TRUSTED_FOR (10 * SECOND)
 
-enum { BURST_INSTRUCTIONS = 40000, TYPICAL_CYCLES_PER_BRANCH = 5 };
+enum { BURST_INSTRUCTIONS = 40000, TYPICAL_CYCLES_PER_BRANCH = 4 };
 
 void sampler_init(struct sampler *sampler, struct perf_file *file, uint64_t max_samples)
 {
@@ -74,13 +74,17 @@ bool sampler_capture(struct sampler *sampler, struct thread *thread)
      */
     uint64_t space = hash_word(hash_word(process->maps.code_hash, (uint64_t)process->pid),
                                (uint64_t)(time / CODE_TRUSTED_FOR));
-    if (!burst_begin(burst, thread->tid, &process->maps, space))
+    struct memory_source source = {thread->tid, &process->maps, process->thread_count > 1};
+    if (!burst_begin(burst, source, space)) {
+        sampler->foreign += burst_is_foreign(burst);
         return false;
+    }
     if (sampler->file->with_stacks)
         stack_begin(&sampler->stack, burst);
     burst_run(burst, BURST_INSTRUCTIONS);
     if (sampler->file->with_stacks)
         stack_complete(&sampler->stack, burst);
+    burst_cut_at_races(burst);
     sampler->origin =
         (struct origin){(uint32_t)process->pid, (uint32_t)thread->tid, (uint64_t)time};
     announce(sampler, thread);
@@ -91,8 +95,8 @@ static size_t count_branches(const struct burst *burst)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < burst->step_count; i++)
-        count += burst_exit(burst, &burst->steps[i])->kind != EXIT_ONWARD;
+    EACH_STEP(step, burst)
+        count += burst_exit(burst, step)->kind != EXIT_ONWARD;
     return count;
 }
 
@@ -115,15 +119,17 @@ void sampler_write(struct sampler *sampler, double share)
     const struct burst *burst = &sampler->burst;
     size_t branches = count_branches(burst), seen = 0;
 
-    if (branches < BRANCHES_PER_SAMPLE)
+    if (branches < BRANCHES_PER_SAMPLE) {
+        sampler->too_short++;
         return;
-    double wanted =
-        share * TYPICAL_CYCLES_PER_BRANCH * (double)branches / estimate_cycles(&sampler->predictor, burst);
+    }
+    double wanted = share * TYPICAL_CYCLES_PER_BRANCH * (double)branches /
+                    estimate_cycles(&sampler->predictor, burst);
     double per_branch = wanted / (double)(branches - BRANCHES_PER_SAMPLE + 1);
     /* One sample falls at random in each stretch; even spacing could keep step with a loop. */
     double progress = 0, stretch = 0, due = random_fraction();
 
-    for (const struct step *step = burst->steps; seen < branches; step++) {
+    EACH_STEP(step, burst) {
         const struct block_exit *exit = burst_exit(burst, step);
 
         if (sampler->file->with_stacks)

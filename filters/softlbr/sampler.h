@@ -11,9 +11,10 @@ struct sampler {
     uint64_t max_samples;
     struct burst burst;
     struct stack stack;
-struct predictor predictor;
+    struct predictor predictor;
     struct origin origin;
-    uint64_t bursts; /* That were long enough to give a sample. */
+    uint64_t bursts, too_short; /* Those long enough for a sample, and the others. */
+    uint64_t foreign;           /* Stops outside 64-bit code. */
 };
 
 void sampler_init(struct sampler *sampler, struct perf_file *file, uint64_t max_samples);

@@ -1,20 +1,45 @@
 #include "filters/softlbr/snapshot.h"
 
-#include <sys/uio.h>
+#include "filters/softlbr/remote.h"
 
 /* This bounds how long a thread stays stopped. */
-enum { MAX_LOADS = 1024 };
+enum { MAX_LOADS = 512 };
 
 #define NO_PAGE (UINT64_MAX / 2)
 
-void snapshot_reset(struct snapshot *snapshot, pid_t tid, const struct maps *maps)
+static void forget_writes(struct snapshot *snapshot)
 {
     for (size_t slot = 0; slot < PAGE_SLOTS; slot++)
         snapshot->machine->readable[slot] = snapshot->machine->writable[slot] = NO_PAGE;
-    snapshot->tid = tid;
-    snapshot->maps = maps;
-    snapshot->loads = snapshot->data_pages = 0;
+    snapshot->loads = 0;
     snapshot->displaced.count = 0;
+}
+
+void snapshot_reset(struct snapshot *snapshot, struct memory_source source)
+{
+    forget_writes(snapshot);
+    snapshot->source = source;
+    snapshot->exposed.count = 0;
+}
+
+bool snapshot_blank_races(struct snapshot *snapshot)
+{
+    uint32_t current[PAGE_BYTES / 4];
+    bool raced = false;
+
+    ARRAY_EACH(page, &snapshot->exposed) {
+        bool mapped =
+            remote_read(snapshot->source.tid, page->number << PAGE_BITS, current, PAGE_BYTES);
+
+        if (mapped && memcmp(page->words, current, PAGE_BYTES) == 0)
+            continue;
+        raced = true;
+        for (size_t i = 0; i < COUNT_OF(current); i++)
+            page->words[i] = mapped && page->words[i] == current[i] ? current[i] : 0;
+    }
+    if (raced)
+        forget_writes(snapshot);
+    return raced;
 }
 
 static uint8_t *copy_of(const struct snapshot *snapshot, uint64_t address)
@@ -22,41 +47,53 @@ static uint8_t *copy_of(const struct snapshot *snapshot, uint64_t address)
     return snapshot->machine->pages + address % ((uint64_t)PAGE_SLOTS * PAGE_BYTES);
 }
 
-static struct displaced_page *find_displaced(const struct snapshot *snapshot, uint64_t number)
+static struct saved_page *find_saved(const saved_pages *pages, uint64_t number)
 {
-    ARRAY_EACH(page, &snapshot->displaced)
+    ARRAY_EACH(page, pages)
         if (page->number == number)
             return page;
     return NULL;
 }
 
+static void save(const struct snapshot *snapshot, saved_pages *pages, uint64_t number)
+{
+    struct saved_page *page = find_saved(pages, number);
+
+    if (!page) {
+        array_reserve(pages, pages->count + 1);
+        page = &pages->items[pages->count++];
+    }
+    page->number = number;
+    memcpy(page->words, copy_of(snapshot, number << PAGE_BITS), PAGE_BYTES);
+}
+
 static void vacate(struct snapshot *snapshot, size_t slot)
 {
     struct machine *machine = snapshot->machine;
-    uint64_t changed = machine->writable[slot];
 
+    if (machine->writable[slot] != NO_PAGE)
+        save(snapshot, &snapshot->displaced, machine->writable[slot]);
     machine->readable[slot] = machine->writable[slot] = NO_PAGE;
-    if (changed == NO_PAGE)
-        return;
-    struct displaced_page *page = find_displaced(snapshot, changed);
-    if (!page) {
-        array_reserve(&snapshot->displaced, snapshot->displaced.count + 1);
-        page = &snapshot->displaced.items[snapshot->displaced.count++];
-    }
-    page->number = changed;
-    memcpy(page->bytes, copy_of(snapshot, changed << PAGE_BITS), PAGE_BYTES);
 }
 
 static bool fetch(struct snapshot *snapshot, uint64_t number)
 {
-    const struct displaced_page *displaced = find_displaced(snapshot, number);
+    const struct saved_page *saved = find_saved(&snapshot->displaced, number);
     uint64_t address = number << PAGE_BITS;
-    struct iovec here = {copy_of(snapshot, address), PAGE_BYTES};
-    struct iovec there = {(void *)address, PAGE_BYTES};
 
-    if (!displaced)
-        return process_vm_readv(snapshot->tid, &here, 1, &there, 1, 0) == PAGE_BYTES;
-    memcpy(here.iov_base, displaced->bytes, PAGE_BYTES);
+    if (!saved)
+        saved = find_saved(&snapshot->exposed, number);
+    if (saved) {
+        memcpy(copy_of(snapshot, address), saved->words, PAGE_BYTES);
+        return true;
+    }
+    /* Reading just below a stack would make older kernels grow it. */
+    const struct mapping *mapping = maps_find(snapshot->source.maps, address);
+    if (!mapping ||
+        !remote_read(snapshot->source.tid, address, copy_of(snapshot, address), PAGE_BYTES))
+        return false;
+    if (mapping->shared || (mapping->writable && snapshot->source.has_other_threads))
+        save(snapshot, &snapshot->exposed, number);
     return true;
 }
 
@@ -74,7 +111,7 @@ static bool load_page(struct snapshot *snapshot, uint64_t number, bool to_write)
         machine->readable[slot] = number;
     }
     if (to_write && machine->writable[slot] != number) {
-        const struct mapping *mapping = maps_find(snapshot->maps, number << PAGE_BITS);
+        const struct mapping *mapping = maps_find(snapshot->source.maps, number << PAGE_BITS);
 
         if (!mapping || !mapping->writable)
             return false;
@@ -87,8 +124,7 @@ bool snapshot_load(struct snapshot *snapshot, uint64_t address, uint64_t last_by
 {
     uint64_t first = address >> PAGE_BITS, last = last_byte >> PAGE_BITS;
 
-    snapshot->data_pages += snapshot->machine->readable[last % PAGE_SLOTS] != last;
-/* The last slot has no neighbour. */
+    /* The last slot has no neighbour. */
     if (first != last && (last % PAGE_SLOTS == 0 || !load_page(snapshot, last, to_write)))
         return false;
     return load_page(snapshot, first, to_write);
@@ -124,4 +160,5 @@ bool snapshot_write(struct snapshot *snapshot, uint64_t address, const void *fro
 void snapshot_deinit(struct snapshot *snapshot)
 {
     array_deinit(&snapshot->displaced);
+    array_deinit(&snapshot->exposed);
 }

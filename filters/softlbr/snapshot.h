@@ -6,22 +6,34 @@
 #include "filters/softlbr/machine.h"
 #include "filters/softlbr/maps.h"
 
-struct displaced_page {
+struct saved_page {
     uint64_t number;
-    uint8_t bytes[PAGE_BYTES];
+    uint32_t words[PAGE_BYTES / 4];
+};
+
+typedef ARRAY(struct saved_page) saved_pages;
+
+/* Where the memory comes from. */
+struct memory_source {
+    pid_t tid;
+    const struct maps *maps; /* Borrowed. */
+    bool has_other_threads;
 };
 
 struct snapshot {
     struct machine *machine; /* Borrowed. */
-    const struct maps *maps; /* Borrowed. */
-    pid_t tid;
-    size_t loads;                           /* Of pages into slots. */
-    size_t data_pages; /* Those of the loads that snapshot_load made. */
-ARRAY(struct displaced_page) displaced; /* Changed pages whose slots were needed. */
+    struct memory_source source;
+    size_t loads;          /* Of pages into slots. */
+    saved_pages displaced; /* Changed pages whose slots were needed. */
+    saved_pages exposed;   /* As fetched, those that others can change meanwhile. */
 };
 
 /* Forgets every page. */
-void snapshot_reset(struct snapshot *snapshot, pid_t tid, const struct maps *maps);
+void snapshot_reset(struct snapshot *snapshot, struct memory_source source);
+
+/* Whether others have changed any page since it was fetched. If so, the snapshot goes back to the
+ * state before our own writes, with zeros in place of the words that they changed. */
+bool snapshot_blank_races(struct snapshot *snapshot);
 
 /* Puts the page or two of one access in their slots. False where the program would fault, and
  * once too many pages have been loaded. */

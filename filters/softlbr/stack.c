@@ -1,12 +1,12 @@
 #include "filters/softlbr/stack.h"
 
-enum { MAX_WALKED_FRAMES = 256 };
+enum { MAX_WALKED_FRAMES = 256, LARGEST_ALLOCA = 1024 };
 
 /* Adds the frames on the chain whose slots are at `lowest` or above. */
 static void walk(struct stack *stack, struct snapshot *snapshot, uint64_t stack_pointer,
                  uint64_t frame_pointer, uint64_t lowest)
 {
-    const struct mapping *area = maps_find(snapshot->maps, stack_pointer);
+    const struct mapping *area = maps_find(snapshot->source.maps, stack_pointer);
     struct {
         uint64_t frame_pointer, return_address;
     } saved;
@@ -15,7 +15,7 @@ static void walk(struct stack *stack, struct snapshot *snapshot, uint64_t stack_
         if (frame_pointer < stack_pointer || frame_pointer >= area->end ||
             !snapshot_read(snapshot, frame_pointer, &saved, sizeof saved))
             return;
-        const struct mapping *caller = maps_find(snapshot->maps, saved.return_address);
+        const struct mapping *caller = maps_find(snapshot->source.maps, saved.return_address);
         if (!caller || !caller->executable)
             return;
         if (frame_pointer + 8 >= lowest)
@@ -43,22 +43,40 @@ static bool is_call(const struct block_exit *exit)
     return exit->kind == EXIT_CALL || exit->kind == EXIT_INDIRECT_CALL;
 }
 
+/* After a coroutine switch, the frames so far say nothing about the stack. */
+static bool cut_at_stack_switch(struct burst *burst)
+{
+    uint64_t before = burst->registers.rsp;
+
+    EACH_STEP(step, burst) {
+        if (burst_exit(burst, step)->may_switch_stacks &&
+            step->stack_pointer - before > LARGEST_ALLOCA) {
+            burst_cut(burst, (size_t)(step - burst->trace.steps));
+            return true;
+        }
+        before = step->stack_pointer;
+    }
+    return false;
+}
+
 /* The chain at the start lacks the caller of a function that has no frame just then. That caller
  * shows when the function returns, or else on the chain at the end. */
 void stack_complete(struct stack *stack, struct burst *burst)
 {
     const uint64_t *registers = burst->machine->registers;
     uint64_t untouched = burst->registers.rsp;
+    bool switched = cut_at_stack_switch(burst);
     size_t kept = 0;
 
-    for (const struct step *step = burst->steps; step < burst->steps + burst->step_count; step++) {
+    EACH_STEP(step, burst) {
         const struct block_exit *exit = burst_exit(burst, step);
 
         if (exit->kind == EXIT_RETURN && step->stack_pointer > untouched)
             array_push(&stack->frames, (struct frame){step->stack_pointer - 8, step->to});
         untouched = MAX(untouched, step->stack_pointer + (is_call(exit) ? 8 : 0));
     }
-    walk(stack, &burst->snapshot, registers[RSP], registers[RBP], untouched);
+    if (!switched)
+        walk(stack, &burst->snapshot, registers[RSP], registers[RBP], untouched);
     array_sort(&stack->frames, outermost_first);
     ARRAY_EACH(frame, &stack->frames)
         if (!kept || stack->frames.items[kept - 1].slot != frame->slot)

@@ -14,7 +14,8 @@ struct stack {
     ARRAY(struct frame) frames; /* Outermost first. */
 };
 
-/* Call these before and after burst_run. The stack is then that of the burst's start. */
+/* Call these before and after burst_run. The stack is then that of the burst's start, and the
+ * burst ends before any switch to another stack. */
 void stack_begin(struct stack *stack, struct burst *burst);
 void stack_complete(struct stack *stack, struct burst *burst);
 

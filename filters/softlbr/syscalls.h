@@ -1,4 +1,4 @@
-/* Repairs a system call that a ptrace stop has cut short. */
+/* Repairs a system call that a ptrace stop has cut short. The thread must be stopped. */
 #ifndef SOFTLBR_SYSCALLS_H
 #define SOFTLBR_SYSCALLS_H
 
@@ -7,5 +7,10 @@
 
 /* Makes a call that failed with EINTR start again. Returns whether the thread is in a call. */
 bool syscall_restart(pid_t tid);
+
+/* If the call has moved only some of its bytes, has the thread move the rest and return the sum.
+ * That takes as long as the call would have, unless one of us gets a signal. Returns the stop that
+ * the thread is left in (see stops.h), or STOP_NONE if that is still the same one. */
+int syscall_complete(pid_t tid);
 
 #endif

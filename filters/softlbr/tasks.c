@@ -6,6 +6,8 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#define SHARE_MEMORY (200.0 * MILLISECOND)
+
 enum {
     RUNNABLE_PER_POLL = 4,
     MAX_BUSY_VISITS = 32,
@@ -55,10 +57,10 @@ static void add_thread(struct tasks *tasks, struct process *process, pid_t tid)
 
     *thread = (struct thread){.tid = tid,
                               .process = process,
-                              .timer = -1,
-                              .visited = tasks->last_poll,
+                              .files = {-1, -1, -1, -1},
+                              .visited = tasks->previous_time,
                               .quiet_visits = VISITS_UNTIL_QUIET - 2,
-                              .cpu_share = 1};
+                              .cpu_share = tasks->cpu_share};
     process->thread_count++;
     array_push(&tasks->threads, thread);
     struct thread **place = &tasks->threads.items[position];
@@ -67,11 +69,18 @@ static void add_thread(struct tasks *tasks, struct process *process, pid_t tid)
     *place = thread;
 }
 
-void thread_drop_timer(struct thread *thread)
+bool thread_read(struct thread *thread, enum thread_file file, struct buffer *contents)
 {
-    if (thread->timer >= 0)
-        close(thread->timer);
-    thread->timer = -1;
+    static const char *const names[] = {"stat", "status", "schedstat"};
+
+    return procfs_reread(contents, &thread->files[file], "%d/task/%d/%s", thread->process->pid,
+                         thread->tid, names[file]);
+}
+
+static void close_files(struct thread *thread)
+{
+    for (int i = 0; i < THREAD_FILES; i++)
+        procfs_close(&thread->files[i]);
 }
 
 static void remove_thread(struct tasks *tasks, struct thread *thread)
@@ -82,7 +91,7 @@ static void remove_thread(struct tasks *tasks, struct thread *thread)
 
     memmove((void *)place, (void *)(place + 1),
             (--tasks->threads.count - position) * sizeof *place);
-    thread_drop_timer(thread);
+    close_files(thread);
     free(thread);
     if (--process->thread_count)
         return;
@@ -123,12 +132,12 @@ static void list_children(struct tasks *tasks, pid_t pid, pid_t tid)
         add_process(tasks, (pid_t)child);
 }
 
-static bool read_state(struct tasks *tasks, const struct thread *thread, struct thread_state *state)
+static bool read_state(struct tasks *tasks, struct thread *thread, struct thread_state *state)
 {
     struct text name, rest, word;
 
     *state = (struct thread_state){0};
-    if (!procfs_read(&tasks->scratch, "%d/task/%d/stat", thread->process->pid, thread->tid) ||
+    if (!thread_read(thread, FILE_STAT, &tasks->scratch) ||
         !text_split(buffer_text(&tasks->scratch), '(', &word, &rest) ||
         !text_split_last(rest, ')', &name, &rest))
         return false;
@@ -139,6 +148,9 @@ static bool read_state(struct tasks *tasks, const struct thread *thread, struct 
         else if (!text_to_decimal(word, &state->numbers[field]))
             state->numbers[field] = 0;
     }
+    /* A dead leader stays for as long as other threads of its process live. */
+    if (state->letter == 'Z' && state->numbers[STAT_THREADS] <= 1)
+        return false;
     return !thread->birth || thread->birth == state->numbers[STAT_BIRTH];
 }
 
@@ -147,15 +159,16 @@ static void update_cpu_share(struct tasks *tasks, struct thread *thread)
 {
     uint64_t ran, waited;
 
-    procfs_read(&tasks->scratch, "%d/task/%d/schedstat", thread->process->pid, thread->tid);
+    thread_read(thread, FILE_SCHEDSTAT, &tasks->scratch);
     struct text rest = buffer_text(&tasks->scratch);
-    if (!procfs_take_number(&rest, &ran) || !procfs_take_number(&rest, &waited) ||
-        ran < thread->ran + 4 * MILLISECOND)
+    if (!procfs_take_number(&rest, &ran) || !procfs_take_number(&rest, &waited))
         return;
-    thread->cpu_share =
-        (double)(ran - thread->ran) / (double)(ran - thread->ran + waited - thread->waited);
+    double runnable = (double)(ran - thread->ran + waited - thread->waited);
+    thread->cpu_share = (thread->cpu_share * SHARE_MEMORY + (double)(ran - thread->ran)) /
+                        (SHARE_MEMORY + runnable);
     thread->ran = ran;
     thread->waited = waited;
+    tasks->cpu_share = thread->cpu_share;
 }
 
 static void note_state(struct thread *thread, const struct thread_state *state)
@@ -167,7 +180,7 @@ static void note_state(struct thread *thread, const struct thread_state *state)
     else if (thread->quiet_visits < VISITS_UNTIL_QUIET)
         thread->quiet_visits++;
     else
-        thread_drop_timer(thread);
+        close_files(thread);
     thread->cpu_ticks = cpu_ticks;
     thread->birth = state->numbers[STAT_BIRTH];
     if (strcmp(thread->name, state->name) != 0) {
@@ -224,18 +237,18 @@ static uint64_t read_newest_pid(struct tasks *tasks)
     struct text loads, last;
     uint64_t pid;
 
-    procfs_read(&tasks->scratch, "loadavg");
+    procfs_reread(&tasks->scratch, &tasks->loadavg, "loadavg");
     return text_split_last(buffer_text(&tasks->scratch), ' ', &loads, &last) &&
                    procfs_take_number(&last, &pid)
                ? pid
                : 0;
 }
 
-struct pick tasks_poll(struct tasks *tasks)
+struct pick tasks_poll(struct tasks *tasks, int64_t time)
 {
     size_t quiet_visits = MIN_QUIET_VISITS + tasks->threads.count / POLLS_PER_QUIET_ROUND;
     uint64_t newest_pid = read_newest_pid(tasks);
-    int64_t time = now();
+
     struct pick pick = {0};
     struct thread *thread;
     int runnable = 0;
@@ -249,7 +262,7 @@ struct pick tasks_poll(struct tasks *tasks)
                          (thread = next_due(tasks, &tasks->last_busy, false, time));
          visits++)
         runnable += visit(tasks, thread, time, &pick);
-    tasks->last_poll = time;
+    tasks->previous_time = time;
     if (pick.thread) {
         update_cpu_share(tasks, pick.thread);
         pick.nanoseconds *= pick.thread->cpu_share;
@@ -259,7 +272,7 @@ struct pick tasks_poll(struct tasks *tasks)
 
 void tasks_init(struct tasks *tasks, pid_t pid, bool adopts)
 {
-    *tasks = (struct tasks){.adopts = adopts, .last_poll = now()};
+    *tasks = (struct tasks){.adopts = adopts, .cpu_share = 1, .loadavg = -1};
     add_process(tasks, pid);
 }
 
@@ -269,4 +282,5 @@ void tasks_deinit(struct tasks *tasks)
         remove_thread(tasks, array_last(&tasks->threads));
     array_deinit(&tasks->threads);
     buffer_deinit(&tasks->scratch);
+    procfs_close(&tasks->loadavg);
 }

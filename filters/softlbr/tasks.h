@@ -7,6 +7,8 @@
 
 enum { THREAD_NAME_SIZE = 16 };
 
+enum thread_file { FILE_STAT, FILE_STATUS, FILE_SCHEDSTAT, FILE_TIMER, THREAD_FILES };
+
 struct process {
     pid_t pid;
     size_t thread_count; /* That are known. It is freed with the last of them. */
@@ -20,7 +22,8 @@ struct thread {
     struct process *process;
     char name[THREAD_NAME_SIZE];
     bool name_announced;
-    int timer; /* Owned; for halt.h; -1 if there is none. */
+    int files[THREAD_FILES]; /* Owned; -1 while closed, as they are in a quiet thread. */
+    uint64_t timer_total;    /* The last reading of its timer. */
 
     uint64_t birth, cpu_ticks; /* As of the last visit. The birth tells a reused id apart. */
     int64_t visited;
@@ -35,7 +38,9 @@ struct tasks {
     bool adopts;                    /* Whether our own children are followed. */
     pid_t last_busy, last_quiet;    /* Where the two rounds of visits have got to. */
     uint64_t newest_pid;
-    int64_t last_poll;
+    int64_t previous_time;
+    double cpu_share; /* The first guess for a new thread. */
+    int loadavg;
     struct buffer scratch;
 };
 
@@ -49,9 +54,11 @@ struct pick {
 void tasks_init(struct tasks *tasks, pid_t pid, bool adopts);
 void tasks_deinit(struct tasks *tasks);
 
-/* Visits a bounded number of threads, and picks one at random. */
-struct pick tasks_poll(struct tasks *tasks);
+/* Visits a bounded number of threads, and picks one at random. The time starts from 0, and must
+ * grow with each call. */
+struct pick tasks_poll(struct tasks *tasks, int64_t time);
 
-void thread_drop_timer(struct thread *thread);
+/* Reads one of the thread's files in /proc. */
+bool thread_read(struct thread *thread, enum thread_file file, struct buffer *contents);
 
 #endif

@@ -7,8 +7,8 @@ enum {
     TICKS_PER_CYCLE = 5,
     LOAD_TICKS = 4 * TICKS_PER_CYCLE,
     MISPREDICTION_TICKS = 15 * TICKS_PER_CYCLE,
-    WINDOW_TICKS = 60 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
-    CYCLES_PER_PAGE = 50,                /* Stands in for cache and TLB misses. */
+    WINDOW_TICKS = 30 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
+
     MAX_CONFIDENCE = 3,
 };
 
@@ -89,7 +89,7 @@ double estimate_cycles(struct predictor *predictor, const struct burst *burst)
     uint64_t block = burst->registers.rip;
     struct core core = {0};
 
-    for (const struct step *step = burst->steps; step < burst->steps + burst->step_count; step++) {
+    EACH_STEP(step, burst) {
         const struct block_exit *exit = burst_exit(burst, step);
         uint32_t resolved =
             execute(&core, burst->blocks.operations.items + exit->operations, exit->instructions);
@@ -99,5 +99,5 @@ double estimate_cycles(struct predictor *predictor, const struct burst *burst)
             core.time = MAX(core.time, resolved + MISPREDICTION_TICKS);
         block = step->to;
     }
-    return (double)core.time / TICKS_PER_CYCLE + (double)burst->snapshot.data_pages * CYCLES_PER_PAGE;
+    return (double)core.time / TICKS_PER_CYCLE;
 }

@@ -8,7 +8,7 @@
 
 #include "filters/softlbr/burst.h"
 
-enum { PREDICTOR_TABLES = 4, PREDICTOR_SLOTS = 4096 };
+enum { PREDICTOR_TABLES = 4, PREDICTOR_SLOTS = 8192 };
 
 /* Keeps learning from burst to burst. A zeroed one knows nothing. */
 struct predictor {

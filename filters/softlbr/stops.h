@@ -1,0 +1,25 @@
+/* Waiting for a traced thread to stop. SIGCHLD must be blocked in every thread of ours. */
+#ifndef SOFTLBR_STOPS_H
+#define SOFTLBR_STOPS_H
+
+#include <signal.h>
+#include <stdint.h>
+#include <sys/ptrace.h>
+
+/* Any other stop is a signal about to be delivered, or has a higher byte and means job control. */
+enum {
+    STOP_NONE = 0,  /* The deadline has passed. */
+    STOP_GONE = -1, /* The thread has ended. */
+    STOP_INTERRUPT = PTRACE_EVENT_STOP << 8 | SIGTRAP,
+    STOP_SYSCALL = 0x80 | SIGTRAP,
+};
+
+int wait_for_stop(pid_t tid, int64_t deadline);
+
+/* The signal to hand on when resuming from this stop, or 0. */
+static inline int signal_of_stop(int stop)
+{
+    return stop > 0 && stop < NSIG ? stop : 0;
+}
+
+#endif
