@@ -31,6 +31,7 @@ include filters/overlap/local.mk
 include filters/perf2ranges/local.mk
 include filters/preinline/local.mk
 include filters/profpipe/local.mk
+include filters/profpipe-spark/local.mk
 include filters/softlbr/local.mk
 include filters/supplement/local.mk
 include filters/symbolize/local.mk

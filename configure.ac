@@ -25,6 +25,9 @@ AS_IF([test "$host_cpu" = x86_64],
                     [AC_MSG_WARN([softlbr cannot record without Zydis 4 (Debian: libzydis-dev)])])])
 AM_CONDITIONAL([CAN_RECORD], [test "$can_record" = yes])
 
+AC_ARG_WITH([spark], [AS_HELP_STRING([--without-spark], [do not install the Spark job])])
+AM_CONDITIONAL([INSTALL_SPARK_JOB], [test "$with_spark" != no])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -46,3 +46,21 @@ programs() {
         done <listed
     done
 }
+
+@test "the Spark job's --help and manual page list the same options" {
+    diff <(profpipe-spark --help | sed '1,/^options/d' | grep -oE -- '--[a-z0-9-]+' |
+        grep -vxE -- '--help|--version' | sort -u) \
+        <(grep '^\.It Fl' "$SOURCE/man/profpipe-spark.1" | grep -oE 'Fl -[-a-z0-9]+' |
+            sed 's/Fl /-/' | sort -u)
+}
+
+@test "bash completes options and their choices" {
+    cp "$SOURCE/filters/profpipe/completion.bash" explain
+    complete_word() {
+        bash -c 'source ./explain; complete -p explain >/dev/null &&
+            _profpipe_complete explain "$2" "$1"; echo "${COMPREPLY[*]}"' bash "$@"
+    }
+    assert_equal "$(complete_word explain --f)" "--format --fragment"
+    assert_equal "$(complete_word -f '')" "top source folded html"
+    assert_equal "$(complete_word -b '')" ""
+}

@@ -7,6 +7,9 @@ CLANGXX=clang++${LLVM_VERSION:+-$LLVM_VERSION}
 PROFGEN=llvm-profgen${LLVM_VERSION:+-$LLVM_VERSION}
 PROFDATA=llvm-profdata${LLVM_VERSION:+-$LLVM_VERSION}
 
+# A prefix with pyspark and Java. bootstrap makes this one.
+SPARK_PREFIX=${SPARK_PREFIX:-$(dirname "${BASH_SOURCE[0]}")/../build/conda/spark}
+
 COMMON_FLAGS=(-O2 -g -funique-internal-linkage-names -fno-omit-frame-pointer
     -mno-omit-leaf-frame-pointer)
 LINE_FLAGS=("${COMMON_FLAGS[@]}" -fdebug-info-for-profiling)

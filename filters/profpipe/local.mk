@@ -10,3 +10,17 @@ profpipe_SOURCES = \
 	filters/profpipe/profpipe.c \
 	filters/profpipe/recorder.c \
 	filters/profpipe/recorder.h
+
+EXTRA_DIST += filters/profpipe/completion.bash
+completiondir = $(datadir)/bash-completion/completions
+installed_names = for program in $(bin_PROGRAMS); do echo $$program; done | sed '$(transform)'
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	for name in $$($(installed_names)); do \
+	    $(INSTALL_DATA) $(srcdir)/filters/profpipe/completion.bash \
+	        '$(DESTDIR)$(completiondir)'/$$name || exit; \
+	done
+
+uninstall-local:
+	for name in $$($(installed_names)); do rm -f '$(DESTDIR)$(completiondir)'/$$name; done

@@ -7,7 +7,7 @@
 
 struct settings {
     cli_strings binaries;
-    bool no_probes, symbol_list, keep_recursion, no_tail_calls;
+    bool list, no_probes, symbol_list, keep_recursion, no_tail_calls;
 };
 
 static void count(struct builder *builder, const struct settings *settings)
@@ -49,6 +49,22 @@ static void symbolize(struct intake *intake, const struct settings *settings, st
     profile_deinit(&builder.profile);
 }
 
+static void list_binaries(const struct cli *cli, const cli_strings *paths)
+{
+    struct output output;
+
+    if (!paths->count || cli->operand_count)
+        fail_usage("--list takes binaries with -b, and no other files");
+    output_open(&output, cli->output);
+    ARRAY_EACH(path, paths) {
+        struct binary *binary = binary_open(*path);
+
+        output_printf(&output, "%s\t%s\n", binary->build_id ? binary->build_id : "-", *path);
+        binary_close(binary);
+    }
+    output_close(&output);
+}
+
 int main(int argc, char **argv)
 {
     struct settings settings = {0};
@@ -57,6 +73,7 @@ int main(int argc, char **argv)
          "a program or library that was sampled; repeats (default: all that are found)"},
         {0, "keep-recursion", CLI_FLAG(&settings.keep_recursion),
          "keep repeated frames in contexts"},
+        {0, "list", CLI_FLAG(&settings.list), "only print each BINARY's build-id, or -, and path"},
         {0, "no-probes", CLI_FLAG(&settings.no_probes),
          "count by line even if there are pseudo-probes"},
         {0, "no-tail-calls", CLI_FLAG(&settings.no_tail_calls),
@@ -67,7 +84,8 @@ int main(int argc, char **argv)
     struct cli cli = {.name = "symbolize",
                       .synopsis =
                           "[-b BINARY]... [--keep-recursion] [--no-probes] [--no-tail-calls] "
-                          "[--symbol-list] [--fragment] [-o FILE] [FILE...]",
+                          "[--symbol-list] [--fragment] [-o FILE] [FILE...]\n"
+                          "--list -b BINARY... [-o FILE]",
                       .summary = "Turn ranges and branches into a sample profile.",
                       .options = options,
                       .features = CLI_FILTER};
@@ -78,6 +96,11 @@ int main(int argc, char **argv)
     struct writer writer;
 
     cli_parse(&cli, argc, argv);
+    if (settings.list) {
+        list_binaries(&cli, &settings.binaries);
+        array_deinit(&settings.binaries);
+        return EXIT_SUCCESS;
+    }
     binary_set_init(&files, settings.binaries.items, settings.binaries.count);
     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
     writer_open(&writer, cli.output);

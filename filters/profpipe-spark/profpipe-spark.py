@@ -1,0 +1,329 @@
+#!/usr/bin/env python3
+"""Turn a fleet's recordings into one profile on Apache Spark.
+
+The filters do the work; this job only arranges them:
+
+    each recording    perf2ranges | unwind, merged with its weight
+    each key          sort | aggregate --sorted
+    each build        ip2ranges | symbolize, and for an older one, match
+    once              aggregate | preinline | emit
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+NAME = "profpipe-spark"
+VERSION = "@VERSION@"
+# Weights are whole numbers up to this, so that no count is ever rounded.
+FULL_WEIGHT = 1000
+# Shuffle keys other than the numbered buckets.
+BAD = -1
+# A stage that these end was stopped from outside, which is no fault of its input.
+STOPPED = {-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT}
+ADDRESS_RECORDS = (b"range\t", b"branch\t", b"ip\t", b"sample\t")
+SHARED_RECORDS = (b"context\t", b"binary\t", b"flag\t")
+
+Command = list[str]
+
+
+class RefusedError(Exception):
+    """A filter refused its input, and said why."""
+
+
+@dataclass
+class Recording:
+    path: str
+    time: float
+    weight: int = 1
+
+
+@dataclass
+class Build:
+    path: str
+    build_id: bytes
+
+
+@dataclass
+class Job:
+    filters: str  # The path of any filter, with {} for its name.
+    builds: list[Build]  # The newest first.
+    buckets: int
+    no_stacks: bool
+
+    def command(self, name: str, *arguments: str) -> Command:
+        return [name.join(self.filters.rsplit("{}", 1)), *arguments]
+
+
+def fail(message: str) -> NoReturn:
+    sys.exit(f"{NAME}: {message}")
+
+
+def pipe(commands: list[Command], chunks: Iterable[bytes] = ()) -> tuple[bytes, str]:
+    """Runs a pipeline on the chunks, and returns its output and its messages."""
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+        source.writelines(chunks)
+        source.seek(0)
+        stages: list[subprocess.Popen[bytes]] = []
+        for command in commands:
+            feed = stages[-1].stdout if stages else source
+            environment = {**os.environ, "LC_ALL": "C"}
+            stages.append(
+                subprocess.Popen(
+                    command, stdin=feed, stdout=subprocess.PIPE, stderr=errors, env=environment
+                )
+            )
+            if feed and feed is not source:
+                feed.close()
+        output = stages[-1].communicate()[0]
+        statuses = [stage.wait() for stage in stages]
+        errors.seek(0)
+        messages = errors.read().decode(errors="replace")
+    if STOPPED.intersection(statuses):
+        raise InterruptedError(f"a stage was stopped: {commands} ended with {statuses}")
+    if any(statuses):
+        # The stages after a failed one only say that they had no input.
+        causes = [line for line in messages.splitlines() if ": stdin: no input" not in line]
+        raise RefusedError("; ".join(causes) or f"the stages ended with {statuses}")
+    return output, messages
+
+
+def records(stream: bytes) -> Iterator[bytes]:
+    return (line for line in stream.splitlines(keepends=True) if line[:1] not in b"%~")
+
+
+def framed(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Makes a stream, which may be empty, of records."""
+    yield b"%profpipe\t1\n"
+    yield from chunks
+    yield b"~end\n"
+
+
+def read_recording(job: Job, recording: Recording) -> bytes:
+    stages = [job.command("perf2ranges", *["--no-stacks"] * job.no_stacks, recording.path)]
+    if not job.no_stacks:
+        stages.append(job.command("unwind", *(f"--binary={build.path}" for build in job.builds)))
+    if recording.weight != 1:
+        stages.append(job.command("aggregate", f"--weight={recording.weight}"))
+    return pipe(stages)[0]
+
+
+def map_recordings(job: Job, recordings: Iterable[Recording]) -> Iterator[tuple[int, bytes]]:
+    """Merges a task's recordings first, so that the shuffle carries each key once a task."""
+    complaints = []
+
+    def streams() -> Iterator[bytes]:
+        for recording in recordings:
+            try:
+                yield read_recording(job, recording)
+            except RefusedError as error:
+                complaints.append(os.fsencode(f"{recording.path}: {error}"))
+
+    buckets = defaultdict(list)
+    for line in records(pipe([job.command("aggregate")], framed(streams()))[0]):
+        key = line[: line.rindex(b"\t")]
+        buckets[zlib.crc32(key) % job.buckets].append(line)
+    yield from ((bucket, b"".join(lines)) for bucket, lines in buckets.items())
+    yield from ((BAD, complaint) for complaint in complaints)
+
+
+def belongs_to(build: Build, line: bytes) -> bool:
+    if line.startswith((*ADDRESS_RECORDS, b"samples\t")):
+        return build.build_id in line
+    return line.startswith(SHARED_RECORDS)
+
+
+def is_leftover(job: Job, line: bytes) -> bool:
+    """Whether it goes straight to emit, which reports what was left out."""
+    owned = any(belongs_to(build, line) for build in job.builds)
+    return line.startswith((b"skipped\t", b"binary\t")) or (
+        line.startswith(b"samples\t") and not owned
+    )
+
+
+def reduce_bucket(job: Job, bucket: int, chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Sums equal keys, and sends the lines on by the build's position; leftovers come last."""
+    if bucket == BAD:
+        yield from ((BAD, complaint) for complaint in chunks)
+        return
+    merged = pipe([["sort"], job.command("aggregate", "--sorted")], framed(chunks))[0]
+    lines = list(records(merged))
+    for position, build in enumerate(job.builds):
+        yield position, b"".join(line for line in lines if belongs_to(build, line))
+    yield len(job.builds), b"".join(line for line in lines if is_leftover(job, line))
+
+
+def profile_build(job: Job, position: int, chunks: Iterable[bytes]) -> tuple[bytes, str]:
+    """One build's profile, for the newest build's code, and the filters' messages."""
+    addresses = b"".join(chunks)
+    if position == len(job.builds):
+        return addresses, ""
+    build = job.builds[position]
+    if not any(line.startswith(ADDRESS_RECORDS) for line in records(addresses)):
+        return b"", f"{NAME}: {build.path}: no recording has samples in this build\n"
+    stages = [job.command(name, f"--binary={build.path}") for name in ("ip2ranges", "symbolize")]
+    if position:
+        stages.append(job.command("match", f"--binary={job.builds[0].path}", f"--old={build.path}"))
+    profile, messages = pipe(stages, framed([addresses]))
+    kept = (line for line in records(profile) if not line.startswith(ADDRESS_RECORDS))
+    return b"".join(kept), messages
+
+
+def try_build(job: Job, position: int, chunks: Iterable[bytes]) -> tuple[bytes, str] | RefusedError:
+    """A refusal is returned rather than raised, as Spark would only try again."""
+    try:
+        return profile_build(job, position, chunks)
+    except RefusedError as error:
+        return error
+
+
+def check_bad_share(complaints: list[bytes], total: int, most: float) -> None:
+    for complaint in sorted(complaints):
+        print(f"{NAME}: skipped {os.fsdecode(complaint)}", file=sys.stderr)
+    if 100 * len(complaints) > most * total:
+        fail(f"{len(complaints)} of {total} recordings are bad, over --max-bad, which is {most:g}%")
+
+
+def run_on_spark(context: Any, job: Job, recordings: list[Recording], most_bad: float) -> bytes:
+    # Several tasks a core even out the load, and limit what a lost executor costs.
+    tasks = min(len(recordings), max(4 * context.defaultParallelism, len(recordings) // 64))
+    routed = (
+        context.parallelize(recordings, tasks)
+        .mapPartitions(lambda some: map_recordings(job, some))
+        .groupByKey(job.buckets)
+        .flatMap(lambda pair: reduce_bucket(job, *pair))
+        .groupByKey(len(job.builds) + 2, lambda position: position - BAD)
+    )
+    complaints = routed.flatMap(lambda pair: pair[1] if pair[0] == BAD else []).collect()
+    check_bad_share(complaints, len(recordings), most_bad)
+    builds = routed.filter(lambda pair: pair[0] != BAD)
+    profiles = []
+    for result in builds.map(lambda pair: try_build(job, *pair)).collect():
+        if isinstance(result, RefusedError):
+            raise result
+        profiles.append(result[0])
+        sys.stderr.write(result[1])
+    return b"".join(profiles)
+
+
+def write_profile(job: Job, profiles: bytes, options: argparse.Namespace) -> None:
+    emit = job.command("emit", f"--format={options.format}", f"--output={options.output}")
+    emit += ["--md5"] * options.md5 + ["--compress"] * options.compress
+    preinline = job.command("preinline", f"--binary={job.builds[0].path}")
+    output, messages = pipe([job.command("aggregate"), preinline, emit], framed([profiles]))
+    sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
+    sys.stderr.write(messages)
+
+
+def identify(job: Job, paths: list[str]) -> list[Build]:
+    builds: dict[bytes, Build] = {}
+    for path in map(os.path.abspath, paths):
+        build_id = pipe([job.command("symbolize", "--list", f"--binary={path}")])[0].split()[0]
+        if build_id == b"-":
+            fail(f"{path} has no build-id; link with -Wl,--build-id")
+        builds.setdefault(build_id, Build(path, build_id))
+    return list(builds.values())
+
+
+def dated(path: str) -> Recording:
+    """A missing file is reported with the other bad recordings."""
+    path = os.path.abspath(path)
+    return Recording(path, os.path.getmtime(path) if os.path.exists(path) else 0)
+
+
+def read_list(name: str) -> Iterator[Recording]:
+    text = Path(name).read_text(encoding="utf-8-sig", errors="surrogateescape")
+    for number, line in enumerate(text.split("\n"), 1):
+        path, _, time = (field.strip() for field in line.partition("\t"))
+        if not path or path.startswith("#"):
+            continue
+        if time and not time.isdecimal():
+            fail(f"{name}:{number}: expected seconds since 1970 after the tab, found {time!r}")
+        yield Recording(os.path.abspath(path), int(time)) if time else dated(path)
+
+
+def weigh(recordings: list[Recording], half_life_days: float) -> None:
+    newest = max(recording.time for recording in recordings)
+    for recording in recordings:
+        half_lives = (newest - recording.time) / (half_life_days * 24 * 60 * 60)
+        recording.weight = max(1, round(FULL_WEIGHT * 0.5**half_lives))
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="Turn a fleet's recordings into one profile on Apache Spark."
+    )
+    add = parser.add_argument
+    add("recordings", nargs="*", metavar="RECORDING")
+    add("-b", "--binary", required=True, help="the newest build, which the profile is for")
+    add("--old", action="append", default=[], metavar="BINARY", help="an older build; repeats")
+    add("--list", metavar="FILE", help="read lines of PATH, or of PATH, a tab and a Unix time")
+    add("--half-life", type=float, metavar="DAYS", help="halve a recording's weight at this age")
+    add("--max-bad", type=float, default=5, metavar="PERCENT", help="fail past this (default 5)")
+    add("--no-stacks", action="store_true", help="make a profile without contexts")
+    add("-f", "--format", default="extbinary", choices=["extbinary", "text", "gcc"])
+    add("--md5", action="store_true", help="write names as MD5 hashes")
+    add("--compress", action="store_true", help="compress the profile")
+    add("--master", metavar="URL", help="Spark's master (default: as Spark is configured)")
+    add("--filters", metavar="DIRECTORY", help="where the filters are (default: beside this job)")
+    add("-o", "--output", required=True, metavar="FILE", help="replace FILE, only on success")
+    add("--version", action="version", version=f"{NAME} (profpipe) {VERSION}")
+    options = parser.parse_intermixed_args()
+    if not options.recordings and not options.list:
+        parser.error("give recordings, or --list")
+    if options.half_life is not None and not options.half_life > 0:
+        parser.error("--half-life takes a number above 0")
+    if not 0 <= options.max_bad <= 100:
+        parser.error("--max-bad takes a number from 0 to 100")
+    return options
+
+
+def filter_pattern(directory: str | None) -> str:
+    """The filters carry the prefix and suffix that this job was installed with."""
+    own = Path(__file__).resolve()
+    prefix, found, suffix = own.name.removesuffix(".py").rpartition(NAME)
+    name = f"{prefix}{{}}{suffix}" if found else "{}"
+    return os.path.join(os.path.abspath(directory or own.parent), name)
+
+
+def start_spark(master: str | None) -> Any:
+    try:
+        import pyspark
+    except ImportError:
+        fail("this Python has no pyspark; install it, such as from conda-forge")
+    settings = pyspark.SparkConf().setAppName(NAME)
+    return pyspark.SparkContext(conf=settings.setMaster(master) if master else settings)
+
+
+def main() -> None:
+    options = parse_options()
+    recordings = [*map(dated, options.recordings)]
+    recordings += read_list(options.list) if options.list else []
+    if not recordings:
+        fail(f"{options.list}: it lists no recordings")
+    if options.half_life:
+        weigh(recordings, options.half_life)
+    no_stacks = options.no_stacks or options.format == "gcc"
+    job = Job(filter_pattern(options.filters), builds=[], buckets=1, no_stacks=no_stacks)
+    job.builds = identify(job, [options.binary, *options.old])
+    with start_spark(options.master) as context:
+        job.buckets = context.defaultParallelism
+        profiles = run_on_spark(context, job, recordings, options.max_bad)
+    write_profile(job, profiles, options)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (RefusedError, OSError) as error:
+        fail(str(error))

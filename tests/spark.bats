@@ -1,0 +1,84 @@
+# The Spark job, on a local cluster of two executors.
+
+load helpers
+
+setup_file() {
+    require "$CLANG" "$SPARK_PREFIX/bin/python"
+    require_no_sanitizer
+    cd "$BATS_FILE_TMPDIR" || return
+    mkdir old new
+    sed 's/^    if (!mixes)/\n\n&/' "$PROGRAMS/two-callers.c" >new/app.c
+    cp "$PROGRAMS/two-callers.c" old/app.c
+    for build in old new; do
+        "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$build/app.c" -o "$build/app"
+        for host in 1 2 3; do
+            softlbr -q -g --overhead 50 -n 200 -o "$build$host.data" -- "$build/app" 2000000
+        done
+    done
+    head -c 5000 new1.data >cut.data
+}
+
+setup() {
+    common_setup
+    cp -r "$BATS_FILE_TMPDIR"/* .
+    printf '%s\r\n' $'new1.data\t172800' $'new2.data\t172800' '' $'new3.data\t86400' \
+        $'old1.data\t86400' $'old2.data\t0' $'old3.data\t0' $'cut.data\t0' >list
+}
+
+addresses() {
+    perf2ranges "$2" | unwind -b "$1"
+}
+
+# Filters among which the first symbolize kills the executor that runs it, which by then holds
+# shuffled data that must be made again.
+make_treacherous_filters() {
+    mkdir filters
+    ln -s "$BUILD"/{perf2ranges,unwind,aggregate,ip2ranges,match,preinline,emit} filters
+    cat >filters/symbolize <<END
+#!/bin/bash
+if [[ \$1 != --list ]] && mkdir "$PWD/killed" 2>/dev/null; then
+    ancestor=\$PPID
+    until grep -q ExecutorBackend "/proc/\$ancestor/cmdline"; do
+        ancestor=\$(awk '/^PPid/ { print \$2 }' "/proc/\$ancestor/status")
+        ((ancestor > 1)) || exit 1
+    done
+    kill -KILL "\$ancestor" && touch "$PWD/killed/executor"
+fi
+exec "$BUILD/symbolize" "\$@"
+END
+    chmod +x filters/symbolize
+}
+
+@test "the profile is the single machine's, with a bad recording and a killed executor" {
+    aggregate -w 1000,1000,500 <(addresses new/app new1.data) <(addresses new/app new2.data) \
+        <(addresses new/app new3.data) | symbolize -b new/app >new.stream
+    aggregate -w 500,250,250 <(addresses old/app old1.data) <(addresses old/app old2.data) \
+        <(addresses old/app old3.data) | symbolize -b old/app |
+        match -b new/app --old old/app >old.stream
+    aggregate new.stream old.stream | preinline -b new/app | emit -o expected
+    make_treacherous_filters
+
+    run -0 --separate-stderr "$TESTS/tools/local-spark" --filters filters -b new/app --old old/app \
+        --half-life 1 --max-bad 20 --list list -o out
+    assert_diagnostic "skipped $PWD/cut.data: perf2ranges: "
+    assert [ -e killed/executor ]
+    cmp expected out
+}
+
+@test "too many bad recordings fail the job, and the old profile stays" {
+    echo old >out
+    run --separate-stderr "$TESTS/tools/local-spark" -b new/app -o out new1.data cut.data missing.data
+    assert_refused '2 of 3 recordings are bad, over --max-bad, which is 5%'
+    assert_diagnostic 'missing.data: No such file or directory'
+    assert_equal "$(<out)" old
+}
+
+@test "a wrong list or binary is refused before Spark starts" {
+    printf 'new1.data\tyesterday\n' >list
+    run --separate-stderr profpipe-spark -b new/app --list list -o out
+    assert_refused 'list:1: expected seconds since 1970'
+    "$CLANG" -g -Wl,--build-id=none new/app.c -o anonymous
+    run --separate-stderr profpipe-spark -b anonymous -o out new1.data
+    assert_refused 'has no build-id'
+    run -2 profpipe-spark -b new/app -o out
+}
