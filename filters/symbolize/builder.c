@@ -28,7 +28,7 @@ struct body *context_body(struct builder *builder, const struct context *outer, 
 
     if (!part->body || part->body->callers != callers) {
         part->body = profile_function(&builder->profile, callers, part->name, part->checksum);
-        part->body->attributes |= part->caller ? ATTRIBUTE_WAS_INLINED : 0;
+        part->body->attributes |= part->caller || part->adrift ? ATTRIBUTE_WAS_INLINED : 0;
         body_add_total(part->body, 0);
     }
     return part->body;

@@ -7,12 +7,11 @@ struct named_context {
 };
 
 void callers_init(struct callers *callers, const struct intake *intake, struct outlines *outlines,
-                  bool keep_recursion)
+                  size_t max_cycle)
 {
     size_t count = outlines->keys->contexts.count;
 
-    *callers =
-        (struct callers){.intake = intake, .outlines = outlines, .keep_recursion = keep_recursion};
+    *callers = (struct callers){.intake = intake, .outlines = outlines, .max_cycle = max_cycle};
     callers->named = xcalloc(count + 1, sizeof *callers->named);
     tail_calls_init(&callers->tail_calls);
 }
@@ -45,11 +44,10 @@ static const struct context *extend(struct callers *callers, const struct contex
                                     struct site site)
 {
     struct frame frame = {FRAME_CALL, site.location, .name = site.part->name};
-    size_t longest = callers->keep_recursion ? 0 : (context_depth(outer) + 1) / 2;
+    size_t longest = MIN(callers->max_cycle, (context_depth(outer) + 1) / 2);
     const struct context *earlier = outer;
 
-    for (size_t round = 1; round <= MIN(longest, RECURSION_MAX_ROUND);
-         round++, earlier = earlier->parent)
+    for (size_t round = 1; round <= longest; round++, earlier = earlier->parent)
         if (same_call(&earlier->frame, &frame) && repeats(outer, earlier))
             return earlier;
     return context_extend(callers->outlines->keys, outer, frame);
@@ -60,7 +58,7 @@ const struct context *callers_of_part(struct callers *callers, const struct cont
                                       struct part *part)
 {
     if (!part->caller)
-        return outer;
+        return part->adrift ? NULL : outer;
     if (!part->callers_known || part->outer != outer) {
         part->callers = callers_through(callers, outer, (struct site){part->caller, part->site});
         part->outer = outer;

@@ -6,20 +6,17 @@
 #include "filters/symbolize/outline.h"
 #include "filters/symbolize/tail_calls.h"
 
-/* A longer cycle of frames is not recognized as recursion. */
-enum { RECURSION_MAX_ROUND = 512 };
-
 struct callers {
     const struct intake *intake;
     struct outlines *outlines;
-    bool keep_recursion;
+    size_t max_cycle; /* A longer cycle of frames is not taken for recursion. */
     struct tail_calls tail_calls;
     struct named_context *named; /* By the id of a context of addresses. */
     context_path pending;
 };
 
 void callers_init(struct callers *callers, const struct intake *intake, struct outlines *outlines,
-                  bool keep_recursion);
+                  size_t max_cycle);
 void callers_deinit(struct callers *callers);
 
 /* The callers of a function that ran in a context of addresses, with lost tail calls put back. */

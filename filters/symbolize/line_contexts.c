@@ -64,47 +64,46 @@ static void count_ranges(struct builder *builder)
     maxima_flush(&maxima);
 }
 
-/* The callers of the function that the edge enters. */
-static const struct context *add_call(struct builder *builder, const struct edge *edge,
-                                      const struct name *callee)
+static void add_head(struct builder *builder, const struct context *callers,
+                     const struct name *callee, uint64_t count)
 {
-    struct site site = site_of(&builder->outlines, edge->from);
+    /* ip2ranges puts the ranges of a call with few samples in the callee's own profile. */
+    if (builder->profile.flags & PROFILE_INFERRED &&
+        !profile_find_function(&builder->profile, callers, callee, 0))
+        callers = NULL;
 
-    if (!site.part)
-        return callers_of_function(&builder->callers, edge->context, edge->to);
+    struct body *body = profile_function(&builder->profile, callers, callee, 0);
 
-    const struct context *outer =
-        callers_of_function(&builder->callers, edge->context, edge->from.function);
-    struct body *caller = context_body(builder, outer, site.part);
-
-    body_add_line(caller, site.location, 0);
-    body_add_target(caller, site.location, callee, edge->count);
-    return callers_through(&builder->callers, outer, site);
+    body_add_total(body, 0);
+    body->head = count_add(body->head, count);
 }
 
-static void count_calls(struct builder *builder)
+static void count_branch(struct builder *builder, const struct edge *edge)
 {
-    ARRAY_EACH(edge, &builder->trace->edges) {
-        const struct name *callee = edge->enters ? callee_name(&builder->outlines, edge->to) : NULL;
+    struct callers *callers = &builder->callers;
+    const struct name *callee = edge->enters ? callee_name(&builder->outlines, edge->to) : NULL;
+    struct site site = site_of(&builder->outlines, edge->from);
 
-        if (!callee)
-            continue;
+    if (!site.part) {
+        if (callee)
+            add_head(builder, callers_of_function(callers, edge->context, edge->to), callee,
+                     edge->count);
+        return;
+    }
 
-        const struct context *callers = add_call(builder, edge, callee);
+    /* Even a branch that is no call shows that its context is alive. */
+    const struct context *outer = callers_of_function(callers, edge->context, edge->from.function);
+    struct body *caller = context_body(builder, outer, site.part);
 
-        /* ip2ranges puts the ranges of a call with few samples in the callee's own profile. */
-        if (builder->profile.flags & PROFILE_INFERRED &&
-            !profile_find_function(&builder->profile, callers, callee, 0))
-            callers = NULL;
-
-        struct body *body = profile_function(&builder->profile, callers, callee, 0);
-
-        body_add_total(body, 0);
-        body->head = count_add(body->head, edge->count);
+    if (callee) {
+        body_add_line(caller, site.location, 0);
+        body_add_target(caller, site.location, callee, edge->count);
+        add_head(builder, callers_through(callers, outer, site), callee, edge->count);
     }
 }
 
-/* The count at the lowest location, and at least 1 if anything ran. The lines are not yet settled.
+/* The count at the lowest location, and at least 1 unless all lines are 0. The lines are not yet
+ * settled.
  */
 static uint64_t estimate_entries(const struct body *body)
 {
@@ -115,7 +114,7 @@ static uint64_t estimate_entries(const struct body *body)
     ARRAY_EACH(line, &body->lines)
         if (location_word(line->location) == lowest)
             count = count_add(count, line->count);
-    return count ? count : body->total > 0;
+    return count ? count : body->total > 0 || !body->lines.count;
 }
 
 static struct body *infer_call(struct profile *profile, const struct body *callee)
@@ -168,6 +167,7 @@ static void infer_calls(struct profile *profile)
 void count_lines_in_contexts(struct builder *builder)
 {
     count_ranges(builder);
-    count_calls(builder);
+    ARRAY_EACH(edge, &builder->trace->edges)
+        count_branch(builder, edge);
     infer_calls(&builder->profile);
 }

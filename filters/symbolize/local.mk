@@ -1,4 +1,5 @@
 bin_PROGRAMS += symbolize
+dist_man_MANS += man/symbolize.1
 symbolize_SOURCES = \
 	filters/symbolize/builder.c \
 	filters/symbolize/builder.h \

@@ -88,7 +88,15 @@ static void outline_probes(struct outlines *outlines, struct outline *outline)
         parts[i] = (struct part){.name = described_name(outlines->keys, scope->descriptor),
                                  .checksum = scope->descriptor->checksum,
                                  .caller = scope->caller ? &parts[scope->caller->number] : NULL,
-                                 .site = {.offset = scope->call_index}};
+                                 .site = {.offset = scope->call_index},
+                                 .adrift = i > 0 && !scope->caller};
+    }
+    for (size_t i = 0; i < probes->probes.count; i++) {
+        const struct probe *probe = &probes->probes.items[i];
+        struct part *part = &parts[probe->scope->number];
+
+        if (probe->kind == PROBE_BLOCK && (!part->first_block || probe->index < part->first_block))
+            part->first_block = probe->index;
     }
 }
 

@@ -12,6 +12,8 @@ struct part {
     uint64_t checksum;
     struct part *caller;  /* NULL unless it was inlined. */
     struct location site; /* In the caller. */
+    uint32_t first_block; /* Its lowest block probe: 1, unless that was optimized away. */
+    bool adrift;          /* It was inlined, but nothing says where. */
 
     /* What was last worked out for the part; see builder.h and callers.h. */
     struct body *body;

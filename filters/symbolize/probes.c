@@ -80,7 +80,7 @@ static void add_count(struct body *body, struct location location, uint64_t coun
     body_add_total(body, count);
 }
 
-/* Inlining left no call probe, so the inlinee's entry stands in for it. */
+/* Inlining left no call probe, so the inlinee's first block stands in for it. */
 static void add_inlined_call(struct builder *builder, const struct body *inlinee,
                              const struct part *part, uint64_t count)
 {
@@ -111,10 +111,9 @@ static void count_blocks(struct builder *builder, const struct coverage *coverag
 
             table_insert(sampled, &(struct sampled_part){{probe->scope->number, body}});
             add_count(body, location_of(probe), stretch->count);
-            if (probe->index != ENTRY_PROBE)
-                continue;
-            body->head = count_add(body->head, stretch->count);
-            if (part->caller)
+            if (probe->index == ENTRY_PROBE)
+                body->head = count_add(body->head, stretch->count);
+            if (part->caller && probe->index == part->first_block)
                 add_inlined_call(builder, body, part, stretch->count);
         }
     }

@@ -5,9 +5,13 @@
 #include "filters/symbolize/catalog.h"
 #include "filters/symbolize/choice.h"
 
+/* Inlined frames count here, so cycles are longer than for unwind. */
+enum { DEFAULT_MAX_CYCLE = 512 };
+
 struct settings {
     cli_strings binaries;
-    bool list, no_probes, symbol_list, keep_recursion, no_tail_calls;
+    uint64_t max_cycle;
+    bool list, no_probes, symbol_list, no_tail_calls;
 };
 
 static void count(struct builder *builder, const struct settings *settings)
@@ -35,7 +39,7 @@ static void symbolize(struct intake *intake, const struct settings *settings, st
     builder.profile.flags = flags | (intake->has_contexts ? PROFILE_CONTEXTS : 0) |
                             (intake->is_inferred ? PROFILE_INFERRED : 0);
     outlines_init(&builder.outlines, keys, &trace, flags & PROFILE_PROBES);
-    callers_init(&builder.callers, intake, &builder.outlines, settings->keep_recursion);
+    callers_init(&builder.callers, intake, &builder.outlines, settings->max_cycle);
     count(&builder, settings);
     report_shared_names(&trace, &builder.outlines);
     trace_deinit(&trace);
@@ -67,13 +71,13 @@ static void list_binaries(const struct cli *cli, const cli_strings *paths)
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {0};
+    struct settings settings = {.max_cycle = DEFAULT_MAX_CYCLE};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
          "a program or library that was sampled; repeats (default: all that are found)"},
-        {0, "keep-recursion", CLI_FLAG(&settings.keep_recursion),
-         "keep repeated frames in contexts"},
         {0, "list", CLI_FLAG(&settings.list), "only print each BINARY's build-id, or -, and path"},
+        {0, "max-cycle", CLI_NUMBER(&settings.max_cycle, "N", 0, CONTEXT_MAX_DEPTH),
+         "collapse recursion through up to N frames (default 512)"},
         {0, "no-probes", CLI_FLAG(&settings.no_probes),
          "count by line even if there are pseudo-probes"},
         {0, "no-tail-calls", CLI_FLAG(&settings.no_tail_calls),
@@ -82,10 +86,9 @@ int main(int argc, char **argv)
         {0},
     };
     struct cli cli = {.name = "symbolize",
-                      .synopsis =
-                          "[-b BINARY]... [--keep-recursion] [--no-probes] [--no-tail-calls] "
-                          "[--symbol-list] [--fragment] [-o FILE] [FILE...]\n"
-                          "--list -b BINARY... [-o FILE]",
+                      .synopsis = "[-b BINARY]... [--max-cycle N] [--no-probes] [--no-tail-calls] "
+                                  "[--symbol-list] [--fragment] [-o FILE] [FILE...]\n"
+                                  "--list -b BINARY... [-o FILE]",
                       .summary = "Turn ranges and branches into a sample profile.",
                       .options = options,
                       .features = CLI_FILTER};
