@@ -7,6 +7,15 @@ static void *entry_at(const struct table *table, size_t position)
     return (char *)table->entries + position * table->entry_size;
 }
 
+/* Keys are a few words long, for which a call to memcmp costs more than it saves. */
+static bool same_key(const char *a, const char *b, size_t size)
+{
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t))
+        if (memcmp(a + size - sizeof(uint64_t), b + size - sizeof(uint64_t), sizeof(uint64_t)) != 0)
+            return false;
+    return !size || memcmp(a, b, size) == 0;
+}
+
 static void *find_hashed(const struct table *table, const void *key, uint64_t hash)
 {
     struct index_search search = index_search(&table->index, hash);
@@ -14,7 +23,7 @@ static void *find_hashed(const struct table *table, const void *key, uint64_t ha
     while (index_next(&search)) {
         void *entry = entry_at(table, search.position);
 
-        if (memcmp(entry, key, table->key_size) == 0)
+        if (same_key(entry, key, table->key_size))
             return entry;
     }
     return NULL;

@@ -98,6 +98,49 @@ int context_compare(const struct context *a, const struct context *b)
     return frame_compare(&a->frame, &b->frame);
 }
 
+struct sibling {
+    uint32_t parent_plus_one;
+    const struct context *context;
+};
+
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+
+    if (a->parent_plus_one != b->parent_plus_one)
+        return COMPARE(a->parent_plus_one, b->parent_plus_one);
+    return frame_compare(&a->context->frame, &b->context->frame);
+}
+
+/* A parent's id is below its children's. Each entry is first the size of a subtree, then a rank. */
+uint32_t *context_ranks(const struct keys *keys)
+{
+    size_t count = keys->contexts.count;
+    struct sibling *siblings = xcalloc(count + 1, sizeof *siblings);
+    uint32_t *ranks = xcalloc(count + 1, sizeof *ranks), next = 1;
+
+    for (size_t id = count; id-- > 0;) {
+        const struct context *context = keys->contexts.items[id];
+
+        siblings[id] = (struct sibling){context->parent ? context->parent->id + 1 : 0, context};
+        ranks[id]++;
+        if (context->parent)
+            ranks[context->parent->id] += ranks[id];
+    }
+    qsort(siblings, count, sizeof *siblings, compare_siblings);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t parent_plus_one = siblings[i].parent_plus_one, id = siblings[i].context->id;
+        uint32_t size = ranks[id];
+
+        if (parent_plus_one && (!i || parent_plus_one != siblings[i - 1].parent_plus_one))
+            next = ranks[parent_plus_one - 1] + 1;
+        ranks[id] = next;
+        next += size;
+    }
+    free(siblings);
+    return ranks;
+}
+
 void context_get_path(const struct context *context, context_path *path)
 {
     array_reserve(path, context_depth(context));

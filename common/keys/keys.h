@@ -135,6 +135,9 @@ static inline size_t context_depth(const struct context *context)
 /* Frame by frame from the outermost; a context comes before those that extend it. */
 int context_compare(const struct context *a, const struct context *b);
 
+/* By context id: numbers from 1 that go as context_compare does. The caller frees them. */
+NEVER_NULL uint32_t *context_ranks(const struct keys *keys);
+
 typedef ARRAY(const struct context *) context_path;
 
 /* Replaces the items of `path` with the context's ancestors, outermost first, and then itself. */

@@ -32,34 +32,77 @@ static int compare_names(const void *a, const void *b)
     return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
 }
 
-/* Most lists arrive in order. Returns whether this one had to be sorted, and so may have repeats.
- */
+static bool is_in_order(const void *items, size_t count, size_t size,
+                        int (*compare)(const void *, const void *))
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare((const char *)items + (i - 1) * size, (const char *)items + i * size) >= 0)
+            return false;
+    return true;
+}
+
+/* Most lists arrive in order. Returns whether this one had to be sorted, and so may repeat. */
 static bool put_in_order(void *items, size_t count, size_t size,
                          int (*compare)(const void *, const void *))
 {
-    for (size_t i = 1; i < count; i++)
-        if (compare((char *)items + (i - 1) * size, (char *)items + i * size) >= 0) {
-            qsort(items, count, size, compare);
-            return true;
-        }
-    return false;
+    if (is_in_order(items, count, size, compare))
+        return false;
+    qsort(items, count, size, compare);
+    return true;
 }
 
 #define PUT_IN_ORDER(array, compare)                                                               \
     put_in_order((void *)(array)->items, (array)->count, sizeof *(array)->items, compare)
 
+static size_t run_end(const struct line *lines, size_t start, size_t count)
+{
+    size_t end = MIN(start + 1, count);
+
+    while (end < count &&
+           location_word(lines[end - 1].location) < location_word(lines[end].location))
+        end++;
+    return end;
+}
+
+/* Merges each two neighbouring runs of ascending lines, and returns how many lines that leaves. */
+static size_t merge_runs(struct line *out, const struct line *lines, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t a = 0; a < count;) {
+        size_t middle = run_end(lines, a, count), b = middle, end = run_end(lines, b, count);
+
+        while (a < middle && b < end) {
+            uint64_t left = location_word(lines[a].location);
+            uint64_t right = location_word(lines[b].location);
+
+            out[kept] = left <= right ? lines[a++] : lines[b++];
+            if (left == right)
+                out[kept].count = count_add(out[kept].count, lines[b++].count);
+            kept++;
+        }
+        while (a < middle)
+            out[kept++] = lines[a++];
+        while (b < end)
+            out[kept++] = lines[b++];
+        a = end;
+    }
+    return kept;
+}
+
+/* Lines mostly come as a few sorted lists of the same locations, which qsort cannot exploit. */
 static void settle_lines(struct body *body)
 {
-    struct line *kept = body->lines.items;
+    struct line *lines = body->lines.items;
+    size_t count = body->lines.count;
 
-    if (!PUT_IN_ORDER(&body->lines, compare_lines))
+    if (run_end(lines, 0, count) == count)
         return;
-    for (size_t i = 1; i < body->lines.count; i++)
-        if (compare_lines(kept, &body->lines.items[i]) == 0)
-            kept->count = count_add(kept->count, body->lines.items[i].count);
-        else
-            *++kept = body->lines.items[i];
-    body->lines.count = (size_t)(kept + 1 - body->lines.items);
+    struct line *spare = xreallocarray(NULL, count, sizeof *spare);
+    while (run_end(lines, 0, count) < count)
+        count = merge_runs(lines, spare, merge_runs(spare, lines, count));
+    body->lines.count = count;
+    free(spare);
 }
 
 static void settle_targets(target_array *targets)
@@ -188,11 +231,47 @@ static void settle_symbols(struct profile *profile)
     profile->symbols.count = kept + 1;
 }
 
+struct ranked_body {
+    uint32_t rank; /* Of its callers. */
+    struct body *body;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked_body *a = left, *b = right;
+
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : compare_bodies(&a->body, &b->body);
+}
+
+/* Comparing two distant contexts takes as long as they are deep, so they are ranked first. */
+static void settle_functions(struct profile *profile)
+{
+    body_array *functions = &profile->functions;
+
+    if (is_in_order((void *)functions->items, functions->count, sizeof *functions->items,
+                    compare_bodies))
+        return;
+    uint32_t *ranks = profile->flags & PROFILE_CONTEXTS ? context_ranks(profile->keys) : NULL;
+    struct ranked_body *ranked = xreallocarray(NULL, functions->count, sizeof *ranked);
+
+    for (size_t i = 0; i < functions->count; i++) {
+        struct body *body = functions->items[i];
+
+        ranked[i] =
+            (struct ranked_body){ranks && body->callers ? ranks[body->callers->id] : 0, body};
+    }
+    qsort(ranked, functions->count, sizeof *ranked, compare_ranked);
+    for (size_t i = 0; i < functions->count; i++)
+        functions->items[i] = ranked[i].body;
+    free(ranked);
+    free(ranks);
+}
+
 void profile_settle(struct profile *profile)
 {
     for (size_t i = profile->bodies.count; i-- > 0;)
         settle_body(profile->bodies.items[i]);
-    PUT_IN_ORDER(&profile->functions, compare_bodies);
+    settle_functions(profile);
     settle_symbols(profile);
 }
 

@@ -23,6 +23,7 @@ void parser_deinit(struct parser *parser)
     array_deinit(&parser->jumps);
     buffer_deinit(&parser->unescaped);
     buffer_deinit(&parser->last_context_text);
+    buffer_deinit(&parser->last_body.text);
 }
 
 struct fields {
@@ -136,10 +137,62 @@ static void check_fields_agree(const struct parser *parser)
                 parser_fail(parser, "invalid BYTES: %ju is above 255", (uintmax_t)*byte);
 }
 
+/* The quick way for a well-formed line with the same body as the one before, whose results are
+ * still in place. */
+static bool parse_with_last_body(struct parser *parser, struct text line)
+{
+    struct text body = buffer_text(&parser->last_body.text), word = {line.data, 0};
+    enum record_type type = RECORD_FUNCTION;
+
+    while (word.size < line.size && line.data[word.size] != '\t')
+        word.size++;
+    line = text_after(line, word.size);
+    if (!body.size || line.size < body.size || memcmp(line.data, body.data, body.size) != 0)
+        return false;
+    while (word.size != record_schemas[type].spelling.size ||
+           word.data[0] != record_schemas[type].spelling.data[0])
+        if (!record_has_body(++type))
+            return false;
+    const struct record_schema *schema = &record_schemas[type];
+    if (!text_equal(word, schema->spelling))
+        return false;
+    const char *next = line.data + body.size, *end = line.data + line.size;
+    for (size_t i = BODY_FIELDS;; next++) {
+        struct text field = {next, 0};
+
+        while (next < end && *next != '\t' && *next != ' ')
+            next++;
+        field.size = (size_t)(next - field.data);
+        bool is_last = i + 1 == schema->field_count;
+        if (!field.size || (is_last ? next < end : next == end || *next == ' ') ||
+            !parser_parse_field(parser, &schema->fields[i++], field))
+            return false;
+        if (is_last)
+            break;
+    }
+    parser->record.type = type;
+    parser->record.context = parser->last_body.context;
+    return true;
+}
+
+static void remember_body(struct parser *parser, const struct fields *fields)
+{
+    const char *start = fields->items[0].data + fields->items[0].size;
+
+    if (!fields->tabs || !record_has_body(parser->record.type))
+        return;
+    buffer_add(&parser->last_body.text, start,
+               (size_t)(fields->items[BODY_FIELDS + 1].data - start));
+    parser->last_body.context = parser->record.context;
+}
+
 void parser_parse(struct parser *parser, struct text line)
 {
     struct fields fields;
 
+    if (parse_with_last_body(parser, line))
+        return;
+    parser->last_body.text.size = 0;
     fields.items[0] = line;
     split(line, &fields);
     parser->record.type = find_type(parser, fields.items[0]);
@@ -156,4 +209,5 @@ void parser_parse(struct parser *parser, struct text line)
                         TEXT_SHOWN(fields.items[i]), expected_form(field->kind));
     }
     check_fields_agree(parser);
+    remember_body(parser, &fields);
 }

@@ -31,6 +31,10 @@ struct parser {
     const struct label *last_binary;
     const struct context *last_context;
     struct buffer last_context_text;
+    struct parsed_body {
+        struct buffer text; /* With the tabs around it. Empty if the last line had none. */
+        const struct context *context;
+    } last_body;
 };
 
 void parser_parse(struct parser *parser, struct text line);

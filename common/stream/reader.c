@@ -242,8 +242,12 @@ const struct record *reader_next(struct reader *reader)
 
     for (struct text line; next_line(reader, &line);) {
         parser_parse(parser, line);
-        if (parser->context_is_id)
-            parser->record.context = resolve_if_ready(reader, parser->context_id);
+        if (parser->context_is_id) {
+            if (!reader->last_context || reader->last_id != parser->context_id)
+                reader->last_context = resolve_if_ready(reader, parser->context_id);
+            reader->last_id = parser->context_id;
+            parser->record.context = reader->last_context;
+        }
         if (parser->record.type == RECORD_CONTEXT) {
             if (!define(reader, false))
                 defer(reader, line);

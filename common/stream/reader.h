@@ -32,6 +32,8 @@ struct reader {
     struct framing framing;
     struct parser parser;
     struct table definitions;
+    uint64_t last_id; /* That was resolved, to last_context. */
+    const struct context *last_context;
     ARRAY(struct definition *) chain;
     ARRAY(struct deferred_line) deferred;
     size_t next_deferred;

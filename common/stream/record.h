@@ -125,6 +125,15 @@ static inline bool record_is_sample_profile(enum record_type type)
     return type >= RECORD_FUNCTION && type <= RECORD_SYMBOL;
 }
 
+/* These start with the fields CONTEXT, FUNCTION and CHECKSUM, and mostly come in runs that share
+ * them. */
+enum { BODY_FIELDS = 3 };
+
+static inline bool record_has_body(enum record_type type)
+{
+    return type >= RECORD_FUNCTION && type <= RECORD_VTABLE;
+}
+
 static inline bool record_is_instrumentation(enum record_type type)
 {
     return type >= RECORD_COUNTERS && type <= RECORD_VPTR;

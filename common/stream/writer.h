@@ -10,6 +10,8 @@ struct writer {
     struct output output;
     ARRAY(bool) defined; /* By context id. */
     context_path pending;
+    struct record last_body; /* The last record with a body, and the spelling of that. */
+    struct buffer last_body_text;
 };
 
 /* NULL and "-" stand for standard output. */

@@ -5,7 +5,7 @@
 #include "common/binary/source.h"
 
 /* Callers further out than this seldom change an inlinee's size. */
-enum { MATCHED_CALLERS = 8 };
+enum { MATCHED_CALLERS = 3 };
 
 struct size {
     uint64_t key; /* A hash of the function and some of its callers. */
@@ -13,15 +13,14 @@ struct size {
 };
 
 struct home {
-    uint64_t key; /* A function's GUID. */
-    const struct binary *binary;
-    const struct unit *unit;
+    uint64_t key;              /* A function's GUID. */
+    const void *binary, *unit; /* Only ever compared. */
 };
 
 struct definition {
     struct {
         uint64_t guid;
-        const struct unit *unit;
+        const void *unit;
     } key;
 };
 
@@ -85,7 +84,22 @@ static void measure_by_probes(struct function *function, copy_array *copies)
     }
 }
 
-static void measure_by_lines(struct function *function, struct keys *keys, copy_array *copies)
+/* Inlined copies of a function share its name's string, which is often hundreds of bytes long. */
+struct hashed_name {
+    const char *key;
+    uint64_t guid;
+};
+
+static uint64_t guid_of_scope(struct table *hashed_names, const struct scope *scope)
+{
+    struct hashed_name *name = table_insert(hashed_names, (const void *)&scope->name);
+
+    if (!name->guid)
+        name->guid = guid_of(text_of(scope->name));
+    return name->guid;
+}
+
+static void measure_by_lines(struct function *function, struct table *hashed_names, copy_array *copies)
 {
     const struct function_source *source = function_source(function);
 
@@ -93,7 +107,7 @@ static void measure_by_lines(struct function *function, struct keys *keys, copy_
         return;
     for (size_t i = 0; i < source->scope_count; i++) {
         const struct scope *scope = &source->scopes[i];
-        uint64_t guid = *scope->name ? name_of(keys, text_of(scope->name))->guid : 0;
+        uint64_t guid = guid_of_scope(hashed_names, scope);
 
         array_push(copies, (struct copy){guid,
                                          scope->call.scope ? scope->call.scope->number : 0,
@@ -148,7 +162,7 @@ static void add_copies(struct code *code, const struct function *function, const
 bool code_add_binary(struct code *code, struct binary *binary, const struct keys *keys)
 {
     struct function_list functions = binary_functions(binary);
-    struct keys scope_names = {0}; /* Saves hashing each again. */
+    struct table hashed_names = TABLE_OF(struct hashed_name);
     copy_array copies = {0};
     bool found = false;
 
@@ -162,11 +176,11 @@ bool code_add_binary(struct code *code, struct binary *binary, const struct keys
         if (binary_has_probes(binary))
             measure_by_probes(function, &copies);
         if (!copies.count)
-            measure_by_lines(function, &scope_names, &copies);
+            measure_by_lines(function, &hashed_names, &copies);
         add_copies(code, function, &copies, keys);
     }
     array_deinit(&copies);
-    keys_deinit(&scope_names);
+    table_deinit(&hashed_names);
     return found;
 }
 

@@ -15,7 +15,7 @@ void code_init(struct code *code);
 void code_deinit(struct code *code);
 
 /* Measures the binary's functions whose names are among the keys, and says whether there were
- * any. The binary must outlive `code`. */
+ * any. Keep each binary open until the last has been added. */
 bool code_add_binary(struct code *code, struct binary *binary, const struct keys *keys);
 
 /* The bytes of the function without its inlinees: in the copies that were inlined through most of

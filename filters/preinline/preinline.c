@@ -89,6 +89,8 @@ static void write_preinlined(struct input_profile *input, const struct settings 
     code_init(&code);
     if (input->profile.flags & PROFILE_CONTEXTS)
         measure_code(&code, input);
+    binary_set_deinit(&input->binaries); /* The rest reuses their memory. */
+    input->binaries = (struct binary_set){0};
     tree_init(&tree, &input->profile);
     uint64_t left_out = preinline_within_budget(&out, job);
     profile_write(&out, writer);

@@ -29,8 +29,7 @@ struct builder {
     struct tree *tree;
     struct table known, edges;
     ARRAY(struct node *) nodes;
-    ARRAY(struct node *) parents; /* By node id. */
-    struct vertex *vertices;      /* By name id. */
+    struct vertex *vertices; /* By name id. */
 };
 
 static struct node *add_node(struct builder *builder, const struct context *callers,
@@ -41,7 +40,6 @@ static struct node *add_node(struct builder *builder, const struct context *call
 
     *node = (struct node){name, callers, .id = (uint32_t)builder->nodes.count};
     array_push(&builder->nodes, node);
-    array_push(&builder->parents, NULL);
     *(vertex->last ? &vertex->last->next_namesake : &vertex->first) = node;
     vertex->last = node;
     return node;
@@ -82,7 +80,6 @@ static void link_to_caller(struct builder *builder, struct node *node)
         known->node = add_node(builder, node->callers->parent, frame->name);
     struct node *parent = known->node;
 
-    builder->parents.items[node->id] = parent;
     node->next_sibling = parent->first_callee;
     parent->first_callee = node;
     if (parent->body)
@@ -107,27 +104,37 @@ static void add_nodes(struct builder *builder, const struct profile *profile)
             link_to_caller(builder, builder->nodes.items[i]);
 }
 
-static int deepest_first(const void *a, const void *b)
+static void add_to_caller(struct builder *builder, struct node *caller, const struct node *callee)
 {
-    return COMPARE(context_depth((*(struct node *const *)b)->callers),
-                   context_depth((*(struct node *const *)a)->callers));
+    struct edge *edge =
+        table_insert(&builder->edges, &(struct edge){.key = {caller->name, callee->name}});
+
+    caller->weight = count_add(caller->weight, callee->weight);
+    edge->weight = count_add(edge->weight, callee->calls);
+    builder->vertices[callee->name->id].is_called |= caller->name != callee->name;
 }
 
+/* Leaves only the roots in builder->nodes. */
 static void add_weights(struct builder *builder)
 {
-    array_sort(&builder->nodes, deepest_first);
-    ARRAY_EACH(each, &builder->nodes) {
-        const struct node *node = *each;
-        struct node *parent = builder->parents.items[node->id];
+    size_t roots = 0;
 
-        if (!parent)
-            continue;
-        struct edge *edge =
-            table_insert(&builder->edges, &(struct edge){.key = {parent->name, node->name}});
-        parent->weight = count_add(parent->weight, node->weight);
-        edge->weight = count_add(edge->weight, node->calls);
-        builder->vertices[node->name->id].is_called |= parent->name != node->name;
+    ARRAY_EACH(node, &builder->nodes)
+        if (!(*node)->callers)
+            builder->nodes.items[roots++] = *node;
+    builder->nodes.count = roots;
+    for (size_t i = 0; i < builder->nodes.count; i++)
+        for (struct node *callee = builder->nodes.items[i]->first_callee; callee;
+             callee = callee->next_sibling)
+            array_push(&builder->nodes, callee);
+    while (builder->nodes.count) {
+        struct node *caller = builder->nodes.items[--builder->nodes.count];
+
+        for (const struct node *callee = caller->first_callee; callee;
+             callee = callee->next_sibling)
+            add_to_caller(builder, caller, callee);
     }
+    builder->nodes.count = roots;
 }
 
 /* A search that follows the heaviest calls first leaves the lighter ones to close the cycles. */
@@ -178,7 +185,7 @@ static void visit(struct builder *builder, struct vertex *root)
     array_deinit(&path);
 }
 
-static int outermost_first(const void *left, const void *right)
+static int heaviest_first(const void *left, const void *right)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
 
@@ -188,14 +195,9 @@ static int outermost_first(const void *left, const void *right)
 static void order_functions(struct builder *builder)
 {
     struct tree *tree = builder->tree;
-    size_t roots = 0;
 
     index_edges(builder);
-    ARRAY_EACH(node, &builder->nodes)
-        if (!(*node)->callers)
-            builder->nodes.items[roots++] = *node;
-    builder->nodes.count = roots;
-    array_sort(&builder->nodes, outermost_first);
+    array_sort(&builder->nodes, heaviest_first);
     for (int is_called = 0; is_called <= 1; is_called++)
         ARRAY_EACH(node, &builder->nodes) {
             struct vertex *vertex = &builder->vertices[(*node)->name->id];
@@ -225,7 +227,6 @@ void tree_init(struct tree *tree, const struct profile *profile)
     table_deinit(&builder.known);
     table_deinit(&builder.edges);
     array_deinit(&builder.nodes);
-    array_deinit(&builder.parents);
     free(builder.vertices);
 }
 
