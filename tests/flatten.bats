@@ -54,9 +54,9 @@ assert_layout_agrees() {
 @test "both layouts agree with llvm-profdata on real profiles" {
     require "$CLANG" "$PROFGEN" "$PROFDATA"
     for kind in line probe; do
-        profgen=("$PROFGEN" --binary="$(workload image "$kind")" --format=text)
-        "${profgen[@]}" --perfscript="$(recording image "$kind").txt" -o nested 2>/dev/null
-        "${profgen[@]}" --perfscript="$(recording image "$kind" stacks).txt" -o contexts \
+        convert=("$PROFGEN" --binary="$(workload image "$kind")" --format=text)
+        "${convert[@]}" --perfscript="$(recording image "$kind").txt" -o nested 2>/dev/null
+        "${convert[@]}" --perfscript="$(recording image "$kind" stacks).txt" -o contexts \
             --csspgo-preinliner=0 --gen-cs-nested-profile=0 --csprof-merge-cold-context=0 2>/dev/null
         grep -q ' @ ' contexts
         assert_layout_agrees flat nested

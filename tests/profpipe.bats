@@ -60,7 +60,7 @@ stages() {
 
 @test "too few samples are reported, with how much longer to record" {
     run -0 --separate-stderr profpipe -b app -o out plain.data
-    assert_regex "$stderr" 'too few samples \([0-9]+\) for a steady profile: record about [2-9]0 times'
+    assert_regex "${stderr-}" 'too few samples \([0-9]+\) for a steady profile: record about [2-9]0 times'
 }
 
 @test "a failing stage's message stands alone, and the old profile stays" {

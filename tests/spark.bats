@@ -9,10 +9,10 @@ setup_file() {
     mkdir old new
     sed 's/^    if (!mixes)/\n\n&/' "$PROGRAMS/two-callers.c" >new/app.c
     cp "$PROGRAMS/two-callers.c" old/app.c
-    for build in old new; do
-        "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$build/app.c" -o "$build/app"
+    for age in old new; do
+        "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$age/app.c" -o "$age/app"
         for host in 1 2 3; do
-            softlbr -q -g --overhead 50 -n 200 -o "$build$host.data" -- "$build/app" 2000000
+            softlbr -q -g --overhead 50 -n 200 -o "$age$host.data" -- "$age/app" 2000000
         done
     done
     head -c 5000 new1.data >cut.data

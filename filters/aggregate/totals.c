@@ -58,7 +58,7 @@ void totals_add(struct totals *totals, const struct record *record, struct weigh
         merge_number(&row->number, record->count, schema->merge, weight);
         return;
     }
-    if (!row->vector && record->vector.count)
-        row->vector = arena_alloc(&totals->arena, record->vector.count * sizeof *row->vector);
+    if (!row->vector)
+        row->vector = arena_alloc(&totals->arena, MAX(record->vector.count, 1) * sizeof(uint64_t));
     merge_vector(row->vector, record->vector, schema->merge, weight);
 }

@@ -227,7 +227,7 @@ def write_profile(job: Job, profiles: bytes, options: argparse.Namespace) -> Non
 
 def identify(job: Job, paths: list[str]) -> list[Build]:
     builds: dict[bytes, Build] = {}
-    for path in map(os.path.abspath, paths):
+    for path in [os.path.abspath(path) for path in paths]:
         build_id = pipe([job.command("symbolize", "--list", f"--binary={path}")])[0].split()[0]
         if build_id == b"-":
             fail(f"{path} has no build-id; link with -Wl,--build-id")
