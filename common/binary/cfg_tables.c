@@ -13,14 +13,21 @@ struct value {
     enum { UNKNOWN, ADDRESS, INDEXED, ENTRY } kind;
     uint8_t size, shift; /* An ENTRY is address + (an item of `table` << shift). */
     bool is_signed;
+    uint32_t limit;   /* The number of items that the index allows, or 0. */
     uint64_t address; /* An INDEXED value is this plus something unknown. */
     uint64_t table;
 };
 
+/* What the last branch or mask has established: these registers may be below the limit. */
+struct check {
+    uint32_t limit;
+    uint64_t registers;
+};
+
 struct path {
     uint32_t position;
-    uint64_t compared; /* The constant of the last comparison. */
-    uint64_t limit;    /* The number of cases that the last branch or mask allows, or 0. */
+    uint32_t compared; /* The constant of the last comparison plus one, or 0. */
+    struct check check;
     struct value registers[REGISTER_COUNT];
 };
 
@@ -32,6 +39,11 @@ struct walk {
     ARRAY(struct path) pending;
     struct jump_tables *found;
 };
+
+static bool is_checked(const struct path *path, uint8_t number)
+{
+    return path->check.registers >> number & 1;
+}
 
 /* Only code for a fixed place holds addresses as plain numbers. */
 static bool is_absolute_address(const struct binary *binary, uint64_t number)
@@ -79,7 +91,8 @@ static struct value result_of(const struct binary *binary, const struct path *pa
     if (sum.kind != INDEXED || !operation->size || operation->size > sizeof(uint64_t))
         return (struct value){UNKNOWN};
     return (struct value){ENTRY, .size = operation->size, .table = sum.address,
-                          .is_signed = operation->is_signed || operation->size == 4};
+                          .is_signed = operation->is_signed || operation->size == 4,
+                          .limit = is_checked(path, operation->index) ? path->check.limit : 0};
 }
 
 static uint64_t target_of(const struct value *entry, const char *bytes)
@@ -99,13 +112,13 @@ static bool is_end_of(const struct function *function, uint64_t address)
     return false;
 }
 
-/* A table ends at the first item that is no instruction of the function. Nearly any byte or
- * halfword would pass that test, so those tables also end where the code's range check says. */
-static void read_targets(struct walk *walk, struct jump_table *table, const struct value *entry,
-                         uint64_t limit)
+/* A table ends at the first item that is no instruction of the function. In a table of distances,
+ * the next function's items can pass that test, so it also ends where the range check says. */
+static void read_targets(struct walk *walk, struct jump_table *table, const struct value *entry)
 {
     struct text data = binary_data_at(walk->function->binary, entry->table);
-    size_t count = MIN(data.size / entry->size, entry->size < 4 && limit ? limit : MAX_ENTRIES);
+    size_t count =
+        MIN(data.size / entry->size, entry->address && entry->limit ? entry->limit : MAX_ENTRIES);
 
     table->entry_size = entry->size;
     for (size_t i = 0; i < count; i++) {
@@ -123,15 +136,13 @@ static void read_targets(struct walk *walk, struct jump_table *table, const stru
     }
 }
 
-static void branch_off(struct walk *walk, const struct path *path, uint32_t position,
-                       uint64_t limit)
+static void branch_off(struct walk *walk, const struct path *path, uint32_t position)
 {
     if (position == NO_TARGET || walk->seen[position])
         return;
     walk->seen[position] = true;
     array_push(&walk->pending, *path);
     array_last(&walk->pending).position = position;
-    array_last(&walk->pending).limit = limit;
 }
 
 static void follow_table(struct walk *walk, const struct path *path)
@@ -141,9 +152,9 @@ static void follow_table(struct walk *walk, const struct path *path)
     struct jump_table *table = table_insert(tables, &entry->table);
 
     if (!table->entry_size) {
-        read_targets(walk, table, entry, path->limit);
+        read_targets(walk, table, entry);
         ARRAY_EACH(target, &table->targets)
-            branch_off(walk, path, *target, 0);
+            branch_off(walk, path, *target);
     }
     if (table->targets.count)
         walk->found->used_by[path->position] =
@@ -163,34 +174,54 @@ static void update_registers(const struct binary *binary, struct path *path,
         path->registers[operation->result] = result;
 }
 
+/* A range check says nothing of a number that was computed or loaded after it. */
+static void update_check(struct path *path, const struct instruction *instruction,
+                         const struct operation *operation)
+{
+    uint32_t cases = operation->constant < MAX_ENTRIES ? (uint32_t)operation->constant + 1 : 0;
+    bool copies = operation->kind == OPERATION_SUM && operation->index == REGISTER_NONE &&
+                  !operation->constant && is_checked(path, operation->base);
+    bool narrows = operation->kind == OPERATION_MASK && path->check.limit;
+
+    if (operation->kind == OPERATION_COMPARE)
+        path->compared = cases;
+    else if (operation->kind == OPERATION_OTHER && instruction->kind == INSTRUCTION_PLAIN)
+        path->compared = 0;
+    if (copies || narrows)
+        path->check.registers |= operation->written;
+    else if (operation->kind == OPERATION_MASK)
+        path->check = (struct check){cases, operation->written};
+    else
+        path->check.registers &= ~(uint64_t)operation->written;
+}
+
 static void step(struct walk *walk, struct path *path)
 {
     const struct instruction *instruction = &walk->instructions.items[path->position];
     struct operation operation = operation_of(walk->function->binary, instruction);
-    uint64_t checked = path->compared < MAX_ENTRIES ? path->compared + 1 : 0;
 
     update_registers(walk->function->binary, path, &operation);
-    if (operation.kind == OPERATION_COMPARE)
-        path->compared = operation.constant;
-    if (operation.kind == OPERATION_MASK && !path->limit && operation.constant < MAX_ENTRIES)
-        path->limit = operation.constant + 1;
+    update_check(path, instruction, &operation);
     if (instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP) {
+        struct check passed = {path->compared, UINT32_MAX}, none = {0};
         const struct instruction *target =
             function_instruction_at(walk->function, instruction->target);
 
+        path->check = operation.kind == OPERATION_JUMP_IF_WITHIN ? passed : none;
         if (target)
-            branch_off(walk, path, (uint32_t)(target - walk->instructions.items),
-                       operation.kind == OPERATION_JUMP_IF_WITHIN ? checked : 0);
-        path->limit = operation.kind == OPERATION_JUMP_IF_ABOVE ? checked : 0;
+            branch_off(walk, path, (uint32_t)(target - walk->instructions.items));
+        path->check = operation.kind == OPERATION_JUMP_IF_ABOVE ? passed : none;
     }
     if (instruction->kind == INSTRUCTION_INDIRECT_JUMP &&
-        path->registers[REGISTER_PC].kind == ENTRY)
+        path->registers[REGISTER_PC].kind == ENTRY) {
+        path->check = (struct check){0};
         follow_table(walk, path);
+    }
 }
 
 static void walk_from(struct walk *walk, uint32_t position)
 {
-    branch_off(walk, &(struct path){0}, position, 0);
+    branch_off(walk, &(struct path){0}, position);
     while (walk->pending.count) {
         struct path path = walk->pending.items[--walk->pending.count];
 

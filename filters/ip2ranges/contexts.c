@@ -47,7 +47,7 @@ static uint32_t enter(struct chooser *chooser, const struct stack_frame *frame)
     struct instances *instances = chooser->instances;
     uint32_t number;
 
-    if (frame->caller) {
+    if (frame->caller && !frame->lost_caller) {
         const struct stack_frame *call = &chooser->subject->frames.items[frame->caller - 1];
         uint32_t caller = chooser->instance_of[frame->caller - 1];
 

@@ -23,9 +23,9 @@ static const double LIKELY_WAY = 0.05, OTHER_WAY = 0.03, CASE_WAY = 0.015, FATAL
 /* Arriving at a landing pad costs about this many instructions in the function itself. */
 static const double STRAY_COST = 10;
 
-/* Calls weigh as much as a hundred sites, until they differ from the entries by this logarithm; for
- * then there must be callers that are not known. Flows below UNSEEN_FLOW draw too few samples to be
- * told from none. */
+/* Calls weigh as much as a hundred sites, until they differ from the entries by about this
+ * logarithm. Too few calls lose their weight soonest, as there may be callers that are not known.
+ * Flows below UNSEEN_FLOW draw too few samples to be told from none. */
 static const double CALL_WEIGHT = 40, CALL_TOLERANCE = 0.8, UNSEEN_FLOW = 0.02;
 
 static const double LEAST_STIFFNESS = 0.001;
@@ -153,8 +153,8 @@ static void count_calls(struct program *program)
 static struct force mismatch_of(const struct routine *routine)
 {
     double entries = routine_entries(routine) + UNSEEN_FLOW, calls = routine->called + UNSEEN_FLOW;
-    double gap = log(entries / calls), spread = gap / CALL_TOLERANCE;
-    double weight = CALL_WEIGHT * MIN(1, MAX(entries, calls)) / (1 + spread * spread);
+    double gap = log(entries / calls), doubt = 1 + pow(gap / CALL_TOLERANCE, 2);
+    double weight = CALL_WEIGHT * MIN(1, MAX(entries, calls)) / (gap > 0 ? doubt * doubt : doubt);
 
     /* Both sides move in one round, so neither may go the whole way. */
     return (struct force){weight * gap, 1.5 * weight};

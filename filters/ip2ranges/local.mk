@@ -1,4 +1,5 @@
 bin_PROGRAMS += ip2ranges
+dist_man_MANS += man/ip2ranges.1
 ip2ranges_SOURCES = \
 	filters/ip2ranges/contexts.c \
 	filters/ip2ranges/contexts.h \

@@ -62,8 +62,8 @@ static uint32_t add_frame(struct subject *subject, const struct stack_node *node
         routine->samples += frame.samples;
     }
     frame.lost_caller = node->key.parent && !is_framed(&subject->program, routine, frame.position);
-    frame.caller = frame.lost_caller ? 0 : caller;
-    subject->has_stacks |= frame.caller != 0;
+    frame.caller = caller;
+    subject->has_stacks |= caller && !frame.lost_caller;
     array_push(&subject->frames, frame);
     return (uint32_t)subject->frames.count;
 }

@@ -12,7 +12,8 @@ struct stack_frame {
     uint32_t caller;   /* The position of the frame that called it, plus one; or 0. */
     double samples;
     bool is_leaf;
-    /* Its function had no frame set up there, so the stack lacks the caller. `caller` is 0. */
+    /* Its function had no frame set up there, so the stack lacks the caller. `caller` is further
+     * out. */
     bool lost_caller;
 };
 

@@ -26,6 +26,7 @@ static bool calls_indirectly(const struct stack_frame *frame)
                                   INSTRUCTION_INDIRECT_CALL;
 }
 
+/* A sample that lost its caller says nothing about the call before that. */
 static void sight_calls(const struct subject *subject, struct table *sightings)
 {
     ARRAY_EACH(frame, &subject->frames) {
@@ -36,7 +37,11 @@ static void sight_calls(const struct subject *subject, struct table *sightings)
             frame->routine->seen += frame->samples;
         if (calls_indirectly(frame))
             add_sighting(sightings, frame, NULL, frame->samples);
-        if (call && calls_indirectly(call))
+        if (!call || !calls_indirectly(call))
+            continue;
+        if (frame->lost_caller)
+            add_sighting(sightings, call, NULL, -frame->samples);
+        else
             add_sighting(sightings, call, frame->routine, frame->samples);
     }
 }
