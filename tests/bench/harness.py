@@ -86,6 +86,25 @@ def recording(name, binary, samples=4000, stacks=False):
     return data, Path(f"{data}.txt")
 
 
+def rounds_for(name, binary, seconds):
+    """How many rounds of a workload take about that much processor time."""
+    rounds = 10
+    while (cpu := measure([command(name, binary, rounds)]).cpu) < 0.3:
+        rounds *= 4
+    return round(rounds * seconds / cpu)
+
+
+def accuracy(name, binary, profile):
+    """The score of a text profile of a line build, and the share of hot locations that it misses."""
+    tool = TESTS / "tools/accuracy"
+    rounds = {"js": 100, "json": 6000, "image": 50, "threads": 400}[name]
+    exact = kept(
+        f"{Path(binary).name}.exact",
+        lambda path: run(tool, "exact", path, *command(name, binary, rounds)),
+    )
+    return float(run(tool, "score", profile, exact)), float(run(tool, "missed", profile, exact))
+
+
 @dataclass
 class Usage:
     wall: float
