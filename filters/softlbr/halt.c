@@ -203,10 +203,22 @@ static enum halt_result halt_by_interrupt(struct halter *halter, struct thread *
     return stop == STOP_INTERRUPT ? settle(thread) : pass_on(halter, thread, stop);
 }
 
+/* While a parent is traced, the kernel keeps a SIGCHLD that it would have dropped. While it is also
+ * stopped, the kernel wakes another thread for that signal, and that one's call we cannot repair.
+ */
+static bool could_wake_sibling(const struct halter *halter, const struct thread *thread)
+{
+    return thread->has_children && thread->process->sleeps_lightly && is_ignored(halter, SIGCHLD);
+}
+
 enum halt_result halt_thread(struct halter *halter, struct thread *thread)
 {
     if (!read_status(halter, thread) || !is_runnable(halter))
         return HALT_MISSED;
+    if (could_wake_sibling(halter, thread)) {
+        halter->spared++;
+        return HALT_MISSED;
+    }
     int signal_number = halter->own_timer >= 0 ? harmless_signal(halter) : 0;
     bool timed = signal_number && prepare_timer(thread, signal_number);
 

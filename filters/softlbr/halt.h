@@ -22,6 +22,7 @@ struct halter {
     int own_timer;   /* -1 if timers are not allowed. While open, it makes others quick to open. */
     int timer_error; /* Why not. */
     uint64_t interrupts;  /* Stops made without a timer. */
+    uint64_t spared;      /* Stops not made, for the sake of other threads. */
     struct buffer status; /* The last thread's /proc/PID/status. */
 };
 

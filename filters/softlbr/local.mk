@@ -1,4 +1,5 @@
 bin_PROGRAMS += softlbr
+dist_man_MANS += man/softlbr.1
 softlbr_SOURCES = filters/softlbr/main.c filters/softlbr/record.h
 
 if CAN_RECORD

@@ -178,12 +178,17 @@ static void summarize(const struct recorder *recorder)
     const char *output = recorder->request->output;
     int refused = notable_share(recorder->refusals, recorder->attempts);
     int interrupted = notable_share(recorder->halter.interrupts, recorder->attempts);
+    int spared = notable_share(recorder->halter.spared, recorder->attempts);
     int foreign = notable_share(sampler->foreign, recorder->stops);
     int cut = notable_share(sampler->too_short, recorder->stops);
 
     if (refused)
         remark("%d%% of the time was in a process that could not be recorded: %s", refused,
                recorder->refusal);
+    if (spared)
+        remark("%d%% of the time was in threads left alone because they have children; to record "
+               "those, make the program catch SIGCHLD",
+               spared);
     if (foreign)
         remark("%d%% of the time was in 32-bit code, which cannot be recorded", foreign);
     if (interrupted && !recorder->halter.timer_error)

@@ -27,6 +27,19 @@ enum {
 
 typedef struct user_regs_struct registers;
 
+bool syscall_is_fragile(uint64_t number)
+{
+    static const int fragile[] = {
+        SYS_epoll_wait, SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_rt_sigtimedwait, SYS_semop,
+        SYS_semtimedop, SYS_io_getevents, SYS_io_uring_enter, SYS_recvfrom,        SYS_recvmsg,
+        SYS_write,      SYS_writev,       SYS_sendto,         SYS_sendmsg,         SYS_sendfile};
+
+    for (size_t i = 0; i < COUNT_OF(fragile); i++)
+        if (number == (uint64_t)fragile[i])
+            return true;
+    return false;
+}
+
 static bool read_call(pid_t tid, registers *call)
 {
     return ptrace(PTRACE_GETREGS, tid, 0, call) == 0 && (long)call->orig_rax >= 0;

@@ -3,7 +3,11 @@
 #define SOFTLBR_SYSCALLS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+/* Whether a wake-up for nothing makes the call fail or return early. Most start again unseen. */
+bool syscall_is_fragile(uint64_t number);
 
 /* Makes a call that failed with EINTR start again. Returns whether the thread is in a call. */
 bool syscall_restart(pid_t tid);

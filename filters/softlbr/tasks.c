@@ -2,6 +2,7 @@
 
 #include "filters/softlbr/clock.h"
 #include "filters/softlbr/procfs.h"
+#include "filters/softlbr/syscalls.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -123,13 +124,36 @@ static void list_threads(struct tasks *tasks, struct process *process)
     closedir(directory);
 }
 
-static void list_children(struct tasks *tasks, pid_t pid, pid_t tid)
+/* Returns whether there are any. */
+static bool list_children(struct tasks *tasks, pid_t pid, pid_t tid)
 {
     uint64_t child;
 
     procfs_read(&tasks->scratch, "%d/task/%d/children", pid, tid);
     for (struct text rest = buffer_text(&tasks->scratch); procfs_take_number(&rest, &child);)
         add_process(tasks, (pid_t)child);
+    return tasks->scratch.size;
+}
+
+static void watch_children(struct tasks *tasks, struct thread *thread)
+{
+    if (thread->has_children || thread->newest_pid != tasks->newest_pid || !tasks->newest_pid)
+        thread->has_children = list_children(tasks, thread->process->pid, thread->tid);
+    thread->newest_pid = tasks->newest_pid;
+    thread->process->has_had_children |= thread->has_children;
+}
+
+static void watch_sleep(struct tasks *tasks, const struct thread *thread)
+{
+    struct process *process = thread->process;
+    uint64_t number;
+
+    if (process->sleeps_lightly || !process->has_had_children || process->thread_count < 2 ||
+        thread->has_children)
+        return;
+    procfs_read(&tasks->scratch, "%d/task/%d/syscall", process->pid, thread->tid);
+    struct text call = buffer_text(&tasks->scratch);
+    process->sleeps_lightly = procfs_take_number(&call, &number) && syscall_is_fragile(number);
 }
 
 static bool read_state(struct tasks *tasks, struct thread *thread, struct thread_state *state)
@@ -204,9 +228,9 @@ static bool visit(struct tasks *tasks, struct thread *thread, int64_t time, stru
     thread->visited = time;
     if (state.numbers[STAT_THREADS] != thread->process->thread_count)
         list_threads(tasks, thread->process);
-    if (thread->newest_pid != tasks->newest_pid || !tasks->newest_pid)
-        list_children(tasks, thread->process->pid, thread->tid);
-    thread->newest_pid = tasks->newest_pid;
+    watch_children(tasks, thread);
+    if (state.letter == 'S')
+        watch_sleep(tasks, thread);
     if (state.letter != 'R')
         return false;
     pick->nanoseconds += elapsed;

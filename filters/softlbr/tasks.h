@@ -12,6 +12,8 @@ enum thread_file { FILE_STAT, FILE_STATUS, FILE_SCHEDSTAT, FILE_TIMER, THREAD_FI
 struct process {
     pid_t pid;
     size_t thread_count; /* That are known. It is freed with the last of them. */
+    bool has_had_children;
+    bool sleeps_lightly; /* Since then, a thread has been seen in a fragile system call. */
     struct maps maps;
     uint64_t announced_hash;   /* The maps' code_hash, when they were last written out. */
     ARRAY(uint64_t) announced; /* A hash of each mapping written then, sorted. */
@@ -21,7 +23,7 @@ struct thread {
     pid_t tid;
     struct process *process;
     char name[THREAD_NAME_SIZE];
-    bool name_announced;
+    bool name_announced, has_children;
     int files[THREAD_FILES]; /* Owned; -1 while closed, as they are in a quiet thread. */
     uint64_t timer_total;    /* The last reading of its timer. */
 

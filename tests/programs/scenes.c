@@ -1,0 +1,218 @@
+/* scenes NAME [ARGUMENT]: situations that a recorder has to follow. Functions named in_* run for a
+ * while, and never_runs does not. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <dlfcn.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+#define LOOP(name)                                                                                 \
+    APART void name(long count)                                                                    \
+    {                                                                                              \
+        for (volatile long i = 0; i < count; i++)                                                  \
+            __asm__ volatile("# " #name);                                                          \
+    }
+
+enum { PAGE = 4096, BUSY_NANOSECONDS = 150000000 };
+
+LOOP(in_main)
+LOOP(in_thread)
+LOOP(in_child)
+LOOP(in_orphan)
+LOOP(in_new_program)
+LOOP(in_library)
+LOOP(never_runs)
+
+/* Repeats a step until this thread has had its share of the processor. */
+static void keep_busy(void (*step)(long), long argument, int repeats)
+{
+    struct timespec start, now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do {
+        for (int i = 0; i < repeats; i++)
+            step(argument);
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec <
+             BUSY_NANOSECONDS);
+}
+
+static void *run_loop(void *loop)
+{
+    keep_busy((void (*)(long))loop, 1000000, 1);
+    return NULL;
+}
+
+static void family(const char *library)
+{
+    pthread_t thread;
+    int ends[2];
+
+    if (pipe(ends) != 0)
+        exit(1);
+    if (fork() == 0) {
+        if (fork() == 0 && fork() == 0)
+            run_loop((void *)in_orphan);
+        else if (wait(NULL) > 0) {
+            run_loop((void *)in_child);
+            execl("/proc/self/exe", "scenes", "new-program", NULL);
+        }
+        _exit(0);
+    }
+    close(ends[1]);
+    pthread_create(&thread, NULL, run_loop, (void *)in_thread);
+    run_loop((void *)in_main);
+    run_loop(dlsym(dlopen(library, RTLD_NOW), "in_library"));
+    pthread_join(thread, NULL);
+    exit((int)read(ends[0], ends, 1));
+}
+
+static sigjmp_buf recovery;
+static volatile char *read_only;
+
+static void recover(int number)
+{
+    siglongjmp(recovery, number);
+}
+
+static void fault(long unused)
+{
+    static volatile int turn, zero;
+
+    if (sigsetjmp(recovery, 1))
+        return;
+    in_main(5000 + unused);
+    if (++turn % 2)
+        *read_only = 1;
+    else
+        __asm__ volatile("divl %0" : : "m"(zero) : "eax", "edx");
+    never_runs(1000);
+}
+
+static void faults(void)
+{
+    read_only = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    signal(SIGSEGV, recover);
+    signal(SIGFPE, recover);
+    keep_busy(fault, 0, 10);
+}
+
+static atomic_flag lock;
+static atomic_long tally;
+static volatile long twins[2][PAGE];
+
+/* The twins are always equal to whoever holds the lock. Everyone changes the tally at will. */
+static void guard_twins(long change)
+{
+    for (int i = 0; i < 10; i++) {
+        in_thread(20);
+        tally++;
+    }
+    while (atomic_flag_test_and_set(&lock))
+        ;
+    if (twins[0][0] != twins[1][0])
+        never_runs(1000);
+    twins[0][0] += change;
+    twins[1][0] += change;
+    atomic_flag_clear(&lock);
+}
+
+static void *keep_guarding(void *unused)
+{
+    keep_busy(guard_twins, 1, 1000);
+    return unused;
+}
+
+static void races(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, keep_guarding, NULL);
+    keep_guarding(NULL);
+    pthread_join(thread, NULL);
+}
+
+/* Generated code at one address, which calls first one function and then another. */
+static void generated(void)
+{
+    unsigned char *code =
+        mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void (*const targets[])(long) = {in_main, in_child};
+
+    for (int i = 0; i < 2; i++) {
+        unsigned char jump[12] = {0x48, 0xb8, [10] = 0xff, 0xe0}; /* movabs, %rax; jmp *%rax */
+
+        memcpy(jump + 2, (const void *)&targets[i], sizeof *targets);
+        memcpy(code, jump, sizeof jump);
+        keep_busy((void (*)(long))code, 5, 100000);
+    }
+}
+
+/* Each of two loops goes round equally often, but one is several times slower. */
+APART static void in_fast_loop(long count)
+{
+    __asm__ volatile(".p2align 6; 1: add $1, %%eax; add $1, %%edx; dec %0; jnz 1b"
+                     : "+r"(count)
+                     :
+                     : "eax", "edx");
+}
+
+APART static void in_slow_loop(long count)
+{
+    __asm__ volatile(".p2align 6; 1: imul %%eax, %%eax; imul %%eax, %%eax; dec %0; jnz 1b"
+                     : "+r"(count)
+                     :
+                     : "eax");
+}
+
+static void two_speeds(long count)
+{
+    in_fast_loop(count);
+    in_slow_loop(count);
+}
+
+/* Any call but read, write and exit now kills the process. */
+static void confined(void)
+{
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0)
+        exit(77);
+    in_main(200000000);
+    syscall(SYS_exit, 0);
+}
+
+int main(int argc, char **argv)
+{
+    const char *scene = argc > 1 ? argv[1] : "";
+
+    if (strcmp(scene, "family") == 0)
+        family(argv[2]);
+    else if (strcmp(scene, "new-program") == 0)
+        run_loop((void *)in_new_program);
+    else if (strcmp(scene, "faults") == 0)
+        faults();
+    else if (strcmp(scene, "races") == 0)
+        races();
+    else if (strcmp(scene, "generated") == 0)
+        generated();
+    else if (strcmp(scene, "two-speeds") == 0)
+        for (int i = 0; i < 4; i++)
+            keep_busy(two_speeds, 200000, 1);
+    else if (strcmp(scene, "confined") == 0)
+        confined();
+    else
+        run_loop((void *)in_main);
+}
