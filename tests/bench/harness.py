@@ -50,7 +50,7 @@ def kept(name, make):
     return path
 
 
-def workload(name, kind="line", flags=(), profile=None):
+def workload(name, kind="line", flags=(), profile=None, duktape=None):
     """Builds js, json or image as a plain, line or probe build, with a sample profile if given."""
     flags = [*FLAGS[kind], *map(str, flags)]
     identity = hashlib.sha256(repr(flags).encode())
@@ -58,6 +58,9 @@ def workload(name, kind="line", flags=(), profile=None):
         identity.update(Path(profile).read_bytes())
         flags.append(f"-fprofile-sample-use={profile}")
     compilers = {**os.environ, "CC": CLANG, "CXX": CLANGXX}
+    if duktape:
+        identity.update(Path(duktape).read_bytes())
+        compilers["DUKTAPE_C"] = str(duktape)
     return kept(
         f"{name}.{kind}.{identity.hexdigest()[:10]}",
         lambda path: run(WORKLOADS / "build", name, path, *flags, env=compilers),

@@ -1,0 +1,205 @@
+#include "filters/match/align.h"
+
+#include "common/base/table.h"
+#include "filters/match/band.h"
+
+static const uint32_t NO_CELL = UINT32_MAX;
+/* Chains whose scores differ by less cannot be told apart. */
+static const double AS_GOOD = 0.25;
+
+struct grid {
+    struct spot_list old, new;
+    struct band_row *rows;
+    float *evidence; /* By cell. */
+};
+
+/* The best chain that ends in a pair. The empty chain has no cell. */
+struct chain {
+    double score;
+    uint32_t cell, row, column;
+};
+
+struct diagonal {
+    int64_t key; /* The new position less the old one. */
+    struct chain best;
+};
+
+/* One pass over the grid, from its first pair or from its last. */
+struct sweep {
+    const struct grid *grid;
+    bool backward;
+    double *scores;         /* By cell: of the best chain that ends there. */
+    uint32_t *previous;     /* By cell: that chain's last pair but one. */
+    struct table diagonals; /* Chains of earlier rows, which go on free of charge. */
+    struct chain *leading;  /* By step along a row: the best chain that ends no later. */
+    size_t reached;         /* How many of those are set. */
+    struct chain best;
+};
+
+static int64_t distance_at(const struct grid *grid, size_t row, size_t column)
+{
+    return (int64_t)grid->new.items[column].position - grid->old.items[row].position;
+}
+
+/* The score that the chain brings to a further pair. */
+static double carried_to(const struct sweep *sweep, const struct chain *chain, size_t row,
+                         size_t column)
+{
+    const struct grid *grid = sweep->grid;
+    int64_t distance = distance_at(grid, row, column);
+
+    /* A function starts unshifted, and may end anyhow. */
+    if (chain->cell == NO_CELL)
+        return sweep->backward ? 0 : -cost_of_shift(distance);
+    return chain->score - cost_of_shift(distance - distance_at(grid, chain->row, chain->column)) +
+           evidence_of_counts(&grid->old.items[chain->row], &grid->new.items[chain->column],
+                              &grid->old.items[row], &grid->new.items[column]);
+}
+
+static struct chain extend_best(struct sweep *sweep, size_t row, size_t column, size_t step)
+{
+    const struct grid *grid = sweep->grid;
+    size_t cell = grid->rows[row].cell + column - grid->rows[row].first;
+    int64_t distance = distance_at(grid, row, column);
+    const struct diagonal *diagonal = table_find(&sweep->diagonals, &distance);
+    const struct chain empty = {.cell = NO_CELL};
+    const struct chain *options[] = {diagonal ? &diagonal->best : NULL, &empty,
+                                     step ? &sweep->leading[step - 1] : NULL};
+    double best = -__builtin_inf();
+
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        double score = options[i] ? carried_to(sweep, options[i], row, column) : best;
+
+        if (score > best) {
+            best = score;
+            sweep->previous[cell] = options[i]->cell;
+        }
+    }
+    sweep->scores[cell] = best + grid->evidence[cell];
+    return (struct chain){sweep->scores[cell], (uint32_t)cell, (uint32_t)row, (uint32_t)column};
+}
+
+static void remember(struct sweep *sweep, struct chain chain)
+{
+    int64_t distance = distance_at(sweep->grid, chain.row, chain.column);
+    size_t known = sweep->diagonals.count;
+    struct diagonal *diagonal = table_insert(&sweep->diagonals, &distance);
+
+    if (sweep->diagonals.count > known || chain.score > diagonal->best.score)
+        diagonal->best = chain;
+    if (chain.score > sweep->best.score)
+        sweep->best = chain;
+}
+
+static void sweep_row(struct sweep *sweep, size_t row)
+{
+    const struct band_row *band = &sweep->grid->rows[row];
+    size_t columns = sweep->grid->new.count;
+    size_t first = sweep->backward ? columns - band->end : band->first;
+    size_t end = first + band->end - band->first;
+
+    for (; sweep->reached < end; sweep->reached++)
+        sweep->leading[sweep->reached] =
+            sweep->reached ? sweep->leading[sweep->reached - 1] : (struct chain){.cell = NO_CELL};
+    /* Going down, each pair still finds the chains of earlier rows before it. */
+    for (size_t step = end; step-- > first;) {
+        struct chain chain =
+            extend_best(sweep, row, sweep->backward ? columns - 1 - step : step, step);
+
+        remember(sweep, chain);
+        if (chain.score > sweep->leading[step].score)
+            sweep->leading[step] = chain;
+    }
+    for (size_t step = first + 1; step < end; step++)
+        if (sweep->leading[step - 1].score > sweep->leading[step].score)
+            sweep->leading[step] = sweep->leading[step - 1];
+}
+
+static struct sweep sweep_grid(const struct grid *grid, bool backward)
+{
+    size_t cells = grid->rows[grid->old.count].cell;
+    struct sweep sweep = {.grid = grid,
+                          .backward = backward,
+                          .scores = xcalloc(cells, sizeof *sweep.scores),
+                          .previous = xcalloc(cells, sizeof *sweep.previous),
+                          .diagonals = TABLE_OF(struct diagonal),
+                          .leading = xcalloc(grid->new.count, sizeof *sweep.leading),
+                          .best.cell = NO_CELL};
+
+    for (size_t i = 0; i < grid->old.count; i++)
+        sweep_row(&sweep, backward ? grid->old.count - 1 - i : i);
+    table_deinit(&sweep.diagonals);
+    free(sweep.leading);
+    return sweep;
+}
+
+static void sweep_deinit(struct sweep *sweep)
+{
+    free(sweep->scores);
+    free(sweep->previous);
+}
+
+static struct alignment trace_back(const struct grid *grid, const struct sweep *sweep)
+{
+    struct alignment alignment = {.score = sweep->best.score};
+    size_t row = sweep->best.row, length = 0;
+
+    for (uint32_t cell = sweep->best.cell; cell != NO_CELL; cell = sweep->previous[cell])
+        length++;
+    array_reserve(&alignment.links, length);
+    alignment.links.count = length;
+    for (uint32_t cell = sweep->best.cell; cell != NO_CELL; cell = sweep->previous[cell]) {
+        while (grid->rows[row].cell > cell)
+            row--;
+        alignment.links.items[--length] =
+            (struct link){row, grid->rows[row].first + cell - grid->rows[row].cell,
+                          .evidence = grid->evidence[cell]};
+    }
+    return alignment;
+}
+
+/* The two sweeps together give the score of the best chain through any pair. */
+static void find_doubts(const struct grid *grid, const struct sweep *forward,
+                        struct alignment *alignment)
+{
+    struct sweep backward = sweep_grid(grid, true);
+    struct link **link_of = xcalloc(grid->new.count, sizeof *link_of);
+
+    ARRAY_EACH(link, &alignment->links)
+        link_of[link->new] = link;
+    for (size_t row = 0, cell = 0; row < grid->old.count; row++) {
+        for (size_t column = grid->rows[row].first; column < grid->rows[row].end;
+             column++, cell++) {
+            struct link *link = link_of[column];
+            double through = forward->scores[cell] + backward.scores[cell] - grid->evidence[cell];
+
+            if (link && link->old != row && through > alignment->score - AS_GOOD &&
+                spots_differ_in_heat(&grid->old.items[row], &grid->old.items[link->old]))
+                link->doubtful = true;
+        }
+    }
+    free((void *)link_of);
+    sweep_deinit(&backward);
+}
+
+struct alignment align(const struct witness *witness, struct spot_list old, struct spot_list new)
+{
+    if (!old.count || !new.count)
+        return (struct alignment){0};
+
+    struct grid grid = {old, new, .rows = band_between(old, new)};
+
+    grid.evidence = xcalloc(grid.rows[old.count].cell, sizeof *grid.evidence);
+    for (size_t row = 0, cell = 0; row < old.count; row++)
+        for (size_t column = grid.rows[row].first; column < grid.rows[row].end; column++)
+            grid.evidence[cell++] = evidence_for(witness, &old.items[row], &new.items[column]);
+
+    struct sweep forward = sweep_grid(&grid, false);
+    struct alignment alignment = trace_back(&grid, &forward);
+
+    find_doubts(&grid, &forward, &alignment);
+    sweep_deinit(&forward);
+    free(grid.evidence);
+    free(grid.rows);
+    return alignment;
+}

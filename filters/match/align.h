@@ -1,0 +1,24 @@
+/* Aligns two lists of spots, each in order of position.
+ *
+ * It finds the chain of pairs, ascending on both sides, with the most evidence. A chain pays each
+ * time that the distance between old and new positions changes, so a line without features of its
+ * own moves with its neighbours, and the spacing of lines counts as evidence. */
+#ifndef FILTERS_MATCH_ALIGN_H
+#define FILTERS_MATCH_ALIGN_H
+
+#include "filters/match/evidence.h"
+
+struct link {
+    size_t old, new; /* Positions in the lists. */
+    float evidence;
+    bool doubtful; /* An old spot of another heat suits the new one as well. */
+};
+
+struct alignment {
+    ARRAY(struct link) links; /* Ascending. The caller releases it. */
+    double score;
+};
+
+struct alignment align(const struct witness *witness, struct spot_list old, struct spot_list new);
+
+#endif

@@ -1,0 +1,18 @@
+/* Which pairs of spots an alignment considers: all of them in a function of ordinary size, and in
+ * a huge one a band around the landmarks that both sides share, so that work stays linear. */
+#ifndef FILTERS_MATCH_BAND_H
+#define FILTERS_MATCH_BAND_H
+
+#include "filters/match/evidence.h"
+
+/* The new spots that one old spot is compared with. Neither bound falls from row to row. */
+struct band_row {
+    size_t first, end;
+    size_t cell; /* How many pairs the earlier rows have. */
+};
+
+/* One row for each old spot, and one more whose `cell` counts all pairs. Neither list may be empty.
+ * The caller frees the result. */
+NEVER_NULL struct band_row *band_between(struct spot_list old, struct spot_list new);
+
+#endif

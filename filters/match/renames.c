@@ -1,0 +1,275 @@
+/* Callers go first: where an aligned call of a missing function now calls a new one, that is its
+ * likeliest successor. Functions that no known caller leads to are looked up by their clues. */
+#include "filters/match/renames.h"
+
+#include "common/base/count.h"
+#include "filters/match/clues.h"
+#include "filters/match/placement.h"
+
+enum { MAX_ROUNDS = 8, MAX_RIVALS = 16 };
+
+/* The share of samples in missing functions that is worth reading the whole binary for. */
+static const double WORTH_READING_ALL = 0.002;
+
+struct candidate {
+    struct entry *orphan;
+    const struct name *name;
+    double likeness, fit, evidence, merit;
+    bool same_checksum, related; /* Related: called from the same function. */
+};
+
+static bool has_orphan_callee(struct roster *roster, const struct outline *outline)
+{
+    ARRAY_EACH(call, &outline->calls)
+        if (roster_is_orphan(roster, call->callee))
+            return true;
+    return false;
+}
+
+/* Checksums hold the number of edges, and small graphs are all alike. */
+static bool is_telling_checksum(uint64_t checksum)
+{
+    enum { BYTES_PER_EDGE = 4, LEAST_EDGES = 6 };
+
+    return (checksum >> 32 & 0xffff) >= BYTES_PER_EDGE * LEAST_EDGES;
+}
+
+static struct candidate weigh(struct roster *roster, struct entry *orphan, const struct name *name)
+{
+    struct candidate candidate = {orphan, name,
+                                  .likeness =
+                                      spelling_likeness(roster_spelling(roster, orphan->name),
+                                                        roster_spelling(roster, name))};
+    const struct outline *old = roster_version(roster, orphan->name, 0);
+    const struct outline *new = catalogue_outline(&roster->new, name);
+
+    if (old && new) {
+        struct placement placement;
+
+        placement_init(&placement, roster, old, new);
+        candidate.fit = placement_fit(&placement) * placement.coverage;
+        candidate.evidence = placement.evidence;
+        candidate.same_checksum = old->checksum && old->checksum == new->checksum;
+        placement_deinit(&placement);
+    }
+    candidate.merit = candidate.fit + 0.25 * candidate.same_checksum +
+                      candidate.likeness * (candidate.likeness >= SAME_BASE_NAME ? 4 : 1);
+    return candidate;
+}
+
+static void adopt(struct roster *roster, const struct candidate *candidate, entry_array *pending)
+{
+    struct entry *successor = roster_entry(roster, candidate->name);
+
+    candidate->orphan->absence = ABSENCE_RENAMED;
+    candidate->orphan->successor = candidate->name;
+    successor->taken = true;
+    array_push(pending, candidate->orphan);
+}
+
+static bool convinces_at_call(const struct candidate *candidate)
+{
+    return candidate->likeness >= SAME_BASE_NAME || candidate->same_checksum ||
+           candidate->fit >= 0.45 || !candidate->orphan->versions.count;
+}
+
+static struct candidate best_among(struct roster *roster, struct entry *orphan,
+                                   struct call_list calls, struct location expected)
+{
+    struct candidate best = {0};
+
+    for (size_t i = 0; i < calls.count; i++) {
+        if (!roster_is_newcomer(roster, calls.items[i].callee))
+            continue;
+
+        struct candidate candidate = weigh(roster, orphan, calls.items[i].callee);
+
+        candidate.merit += 0.25 * same_location(calls.items[i].location, expected);
+        if (convinces_at_call(&candidate) && (!best.name || candidate.merit > best.merit))
+            best = candidate;
+    }
+    return best;
+}
+
+static void follow_call(struct roster *roster, const struct name *caller, struct entry *orphan,
+                        struct location location, entry_array *pending)
+{
+    const struct outline *new = catalogue_outline(&roster->new, caller);
+    const struct site *site = outline_site(new, location);
+    struct call_list calls = outline_calls_in_line(new, location.offset);
+    struct call copies[MAX_RIVALS]; /* Weighing reads more code, which may move the originals. */
+
+    if (calls.count > MAX_RIVALS)
+        calls = outline_calls_at(new, location);
+    /* Line 0 gathers calls from anywhere in the function. */
+    if (!calls.count || calls.count > MAX_RIVALS ||
+        (site && site->traits & (TRAIT_INDIRECT_CALL | TRAIT_LINE_ZERO)))
+        return;
+    memcpy(copies, calls.items, calls.count * sizeof *copies);
+
+    struct candidate best =
+        best_among(roster, orphan, (struct call_list){copies, calls.count}, location);
+
+    if (best.name)
+        adopt(roster, &best, pending);
+}
+
+static void follow_calls_of(struct roster *roster, const struct entry *caller, entry_array *pending)
+{
+    const struct name *successor = roster_successor(roster, caller->name);
+    const struct outline *old = roster_version(roster, caller->name, 0);
+    const struct outline *new = successor ? catalogue_outline(&roster->new, successor) : NULL;
+    struct placement placement;
+
+    if (!old || !new || !has_orphan_callee(roster, old))
+        return;
+    if (old->checksum && old->checksum == new->checksum)
+        placement_init_unmoved(&placement, old);
+    else
+        placement_init(&placement, roster, old, new);
+    ARRAY_EACH(call, &old->calls) {
+        struct destination to =
+            placement.destinations[outline_site(old, call->location) - old->sites.items];
+
+        if (to.known && roster_is_orphan(roster, call->callee))
+            follow_call(roster, successor, roster_entry(roster, call->callee), to.location,
+                        pending);
+    }
+    placement_deinit(&placement);
+}
+
+/* Empties `pending`, and returns how many functions it renamed. */
+static size_t follow_calls(struct roster *roster, entry_array *pending)
+{
+    size_t given = pending->count, done = 0;
+
+    for (; done < pending->count; done++)
+        follow_calls_of(roster, pending->items[done], pending);
+    pending->count = 0;
+    return done - given;
+}
+
+static bool convinces_alone(const struct candidate *candidate)
+{
+    if (candidate->likeness >= SAME_STEM)
+        return true;
+    if (candidate->likeness >= SAME_BASE_NAME)
+        return candidate->likeness >= 0.8 ||
+               (candidate->fit >= 0.4 && (candidate->related || candidate->evidence >= 15));
+    if (candidate->same_checksum &&
+        is_telling_checksum(candidate->orphan->versions.items[0]->checksum))
+        return candidate->fit >= 0.5;
+    return candidate->fit >= 0.65 && candidate->evidence >= (candidate->related ? 10 : 20);
+}
+
+/* The orphan's best candidate, unless another is about as good. While patient, it leaves close
+ * calls for the orphan's callers to decide once they are found. */
+static struct candidate propose(struct roster *roster, const struct clue_index *index,
+                                struct entry *orphan, bool patient)
+{
+    lead_array leads = {0};
+    struct candidate best = {0};
+    double runner_up = 0;
+
+    clue_index_find(index, orphan, &leads);
+    ARRAY_EACH(lead, &leads) {
+        struct candidate candidate = weigh(roster, orphan, lead->name);
+
+        candidate.related = lead->related;
+        candidate.merit += 0.25 * lead->related;
+        runner_up = MAX(runner_up, MIN(candidate.merit, best.merit));
+        if (candidate.merit > best.merit)
+            best = candidate;
+    }
+    array_deinit(&leads);
+
+    /* Instances of one template have the same code, and names that differ in little. */
+    double least_margin = best.likeness >= SAME_BASE_NAME ? 0.001 : 0.08;
+    double margin = patient ? 0.3 : least_margin;
+
+    return best.name && best.merit - runner_up > margin && convinces_alone(&best)
+               ? best
+               : (struct candidate){0};
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+
+    return a->merit != b->merit ? COMPARE(b->merit, a->merit)
+                                : COMPARE(a->orphan->name->guid, b->orphan->name->guid);
+}
+
+static size_t follow_clues(struct roster *roster, entry_array *pending, bool patient)
+{
+    ARRAY(struct candidate) proposals = {0};
+    struct clue_index index;
+    size_t renamed = 0;
+
+    clue_index_init(&index, roster);
+    ARRAY_EACH(entry, &roster->profiled) {
+        struct candidate best = {0};
+
+        if (roster_is_orphan(roster, (*entry)->name))
+            best = propose(roster, &index, *entry, patient);
+        if (best.name)
+            array_push(&proposals, best);
+    }
+    clue_index_deinit(&index);
+    array_sort(&proposals, compare_candidates);
+    ARRAY_EACH(proposal, &proposals) {
+        if (!roster_is_orphan(roster, proposal->orphan->name) ||
+            !roster_is_newcomer(roster, proposal->name))
+            continue;
+        adopt(roster, proposal, pending);
+        renamed += 1 + follow_calls(roster, pending);
+    }
+    array_deinit(&proposals);
+    return renamed;
+}
+
+/* Negative if there are no orphans at all. */
+static double share_of_orphans(struct roster *roster)
+{
+    uint64_t orphaned = 0, all = 0;
+    bool any = false;
+
+    ARRAY_EACH(entry, &roster->profiled) {
+        bool orphan = roster_is_orphan(roster, (*entry)->name);
+
+        all = count_add(all, entry_samples(*entry));
+        orphaned = count_add(orphaned, orphan ? entry_samples(*entry) : 0);
+        any |= orphan;
+    }
+    return any ? count_share(orphaned, all) : -1;
+}
+
+/* Each name that is found makes its callers and callees easier to recognize. */
+static void search(struct roster *roster)
+{
+    entry_array pending = {0};
+    bool patient = true;
+
+    for (int round = 0; round < MAX_ROUNDS && share_of_orphans(roster) >= 0; round++) {
+        ARRAY_EACH(entry, &roster->profiled)
+            array_push(&pending, *entry);
+
+        size_t renamed = follow_calls(roster, &pending);
+
+        if (share_of_orphans(roster) >= 0)
+            renamed += follow_clues(roster, &pending, patient);
+        if (!renamed && !patient)
+            break;
+        patient &= renamed && round < MAX_ROUNDS / 2;
+    }
+    array_deinit(&pending);
+}
+
+void find_renames(struct roster *roster)
+{
+    search(roster);
+    if (share_of_orphans(roster) >= WORTH_READING_ALL) {
+        catalogue_read_all(&roster->new);
+        search(roster);
+    }
+}

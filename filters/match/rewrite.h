@@ -1,0 +1,10 @@
+/* Applies the pairings to the profile as it is laid out, with its inlinees and contexts. */
+#ifndef FILTERS_MATCH_REWRITE_H
+#define FILTERS_MATCH_REWRITE_H
+
+#include "filters/match/pairing.h"
+
+/* Fills `out`, an empty profile with the same keys as the roster's, and settles it. */
+void rewrite_profile(struct profile *out, struct pairings *pairings);
+
+#endif

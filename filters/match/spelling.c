@@ -1,0 +1,172 @@
+#include "filters/match/spelling.h"
+
+#include "common/base/hash.h"
+#include "common/keys/demangle.h"
+
+#include <ctype.h>
+
+static const char OPERATOR[] = "operator";
+
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || c == '~' || c == '$';
+}
+
+/* The length of the identifier, or of the name such as operator<<, that the text starts with. */
+static size_t identifier_length(const char *text)
+{
+    size_t length = 0;
+
+    while (is_word_character(text[length]))
+        length++;
+    if (!text_is((struct text){text, length}, OPERATOR))
+        return length;
+    if (strncmp(text + length, "()", 2) == 0 || strncmp(text + length, "[]", 2) == 0)
+        return length + 2;
+    return length + strspn(text + length, "+-*/%^&|~!=<>,");
+}
+
+/* Returns what follows the next "::" outside brackets, or NULL. */
+static const char *next_component(const char *text)
+{
+    size_t depth = 0;
+
+    for (; *text; text++) {
+        if (strchr("<([{", *text))
+            depth++;
+        else if (strchr(">)]}", *text) && depth)
+            depth--;
+        else if (!depth && text[0] == ':' && text[1] == ':')
+            return text + 2;
+    }
+    return NULL;
+}
+
+static void hash_components(struct spelling *spelling, const char *readable)
+{
+    for (const char *component = readable; component;) {
+        size_t length = identifier_length(component);
+        uint64_t hash = hash_bytes(component, length ? length : strnlen(component, 1)) | 1;
+
+        spelling->member = hash_word(spelling->base, hash);
+        spelling->base = hash;
+        component = next_component(component + length);
+    }
+}
+
+static int compare_phrases(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void hash_words(struct spelling *spelling, const char *readable)
+{
+    uint64_t word = 0, previous = 0;
+    bool in_identifier = false;
+
+    do {
+        unsigned char c = (unsigned char)*readable;
+
+        in_identifier = isalpha(c) || c == '_' || (in_identifier && isdigit(c));
+        if (!isdigit(c) || !in_identifier)
+            spelling->skeleton = hash_word(spelling->skeleton, c);
+        if (isdigit(c) && !in_identifier)
+            spelling->numbers = hash_word(spelling->numbers, c);
+        if (isalnum(c)) {
+            word = hash_word(word, (uint64_t)tolower(c));
+        } else if (word) {
+            array_push(&spelling->phrases, (uint32_t)word);
+            array_push(&spelling->phrases, (uint32_t)hash_word(previous, word));
+            previous = word;
+            word = 0;
+        }
+    } while (*readable++);
+    array_sort(&spelling->phrases, compare_phrases);
+}
+
+/* libiberty cannot read some of the template arguments that clang writes since version 18. They
+ * follow the function's own name, which can be read when they are cut off. */
+static char *demangle_start(const char *symbol)
+{
+    enum { MAX_ATTEMPTS = 32 };
+    const char *cut = strstr(symbol, "Tn");
+    size_t size = cut ? (size_t)(cut - symbol) : strlen(symbol);
+
+    for (int attempt = 0; attempt < MAX_ATTEMPTS && (cut = memrchr(symbol, 'I', size)); attempt++) {
+        size = (size_t)(cut - symbol);
+
+        char *start = xasprintf("%.*s%s", (int)size, symbol, symbol[2] == 'N' ? "E" : "");
+        char *readable = demangle(start, true);
+        bool understood = strcmp(start, readable) != 0;
+        char *whole = understood ? xasprintf("%s<%s>", readable, cut) : NULL;
+
+        free(readable);
+        free(start);
+        if (whole)
+            return whole;
+    }
+    return xstrdup(symbol);
+}
+
+static char *readable_form(const char *symbol)
+{
+    char *readable = demangle(symbol, true);
+
+    if (strncmp(readable, "_Z", 2) != 0)
+        return readable;
+    free(readable);
+    return demangle_start(symbol);
+}
+
+void spelling_init(struct spelling *spelling, const struct name *name)
+{
+    *spelling = (struct spelling){0};
+    if (!name->text)
+        return;
+
+    const char *suffix = strstr(name->text, ".__uniq.");
+    char *stem = xstrndup(name->text, suffix ? (size_t)(suffix - name->text) : name->size);
+    char *readable = readable_form(stem);
+    struct text start = text_of(readable);
+
+    spelling->stem = hash_bytes(stem, strlen(stem));
+    spelling->standard = text_take_prefix(&start, "std::") || text_take_prefix(&start, "__gnu_");
+    hash_components(spelling, readable);
+    hash_words(spelling, readable);
+    free(readable);
+    free(stem);
+}
+
+void spelling_deinit(struct spelling *spelling)
+{
+    array_deinit(&spelling->phrases);
+}
+
+static double share_of_common_phrases(const struct spelling *a, const struct spelling *b)
+{
+    size_t i = 0, j = 0, common = 0;
+
+    while (i < a->phrases.count && j < b->phrases.count) {
+        int order = COMPARE(a->phrases.items[i], b->phrases.items[j]);
+
+        common += order == 0;
+        i += order <= 0;
+        j += order >= 0;
+    }
+    return common ? (double)common / (double)(a->phrases.count + b->phrases.count - common) : 0;
+}
+
+double spelling_likeness(const struct spelling *a, const struct spelling *b)
+{
+    if (!a->base || !b->base)
+        return 0;
+    if (a->stem == b->stem)
+        return SAME_STEM;
+
+    double common = share_of_common_phrases(a, b);
+
+    if (a->base != b->base)
+        return 0.45 * common;
+    return SAME_BASE_NAME + 0.1 * (a->member == b->member) + 0.1 * (a->skeleton == b->skeleton) +
+           0.05 * (a->numbers == b->numbers) + 0.2 * common;
+}

@@ -1,0 +1,47 @@
+/* Counts how stale a profile was, and how much of it matching recovered. Samples are in the units
+ * of the profile's totals, and are counted on the nested profile. */
+#ifndef FILTERS_MATCH_STALENESS_H
+#define FILTERS_MATCH_STALENESS_H
+
+#include "filters/match/pairing.h"
+
+/* Some functions or call sites, and the samples behind them. */
+struct amount {
+    uint64_t items, samples;
+};
+
+struct call_site_counts {
+    struct amount all, mismatched, recovered;
+};
+
+struct function_staleness {
+    const struct name *key;        /* The old name, in the roster's keys. */
+    const struct pairing *pairing; /* Of its heaviest version. */
+    bool top_level, checksum_mismatch;
+    uint64_t samples; /* Its own, in all instances. */
+    /* What a compiler would not find because of it, with the inlinees that it takes along. */
+    uint64_t stale;
+    uint64_t lost, promoted; /* Of its own samples, after matching. */
+    struct call_site_counts call_sites;
+};
+
+struct staleness {
+    struct table functions; /* Of this binary, worst first. */
+    struct amount all, stale, recovered, lost, foreign;
+    /* As clang counts: top-level functions that kept their name, and the totals of the outermost
+     * bodies with another checksum. */
+    struct amount checked, checksum_mismatch;
+    struct amount checksum_repaired;
+    struct amount renamed, repaired, beyond_repair, gone, promoted; /* With their own samples. */
+    struct call_site_counts call_sites;
+};
+
+void staleness_init(struct staleness *staleness, struct pairings *pairings);
+void staleness_deinit(struct staleness *staleness);
+
+static inline bool function_is_renamed(const struct function_staleness *function)
+{
+    return function->pairing->name && function->pairing->name != function->key;
+}
+
+#endif

@@ -1,0 +1,215 @@
+"""Stale profiles: how well match repairs them, what that is worth, and how long it takes.
+
+Old releases of the libraries come from Debian or conda-forge. Where micromamba is missing, point
+JSON_3_12_0, FMT_10_2_1 and FMT_11_0_2 at directories that have their headers in include/.
+"""
+
+import argparse
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import harness
+from harness import BUILD, TESTS, figure, kept, run, shell
+
+SAMPLES = 20_000
+# Enough rounds for about a tenth of a second.
+ROUNDS = {"js": 20, "json": 800, "format": 60_000}
+THIN_LTO = ("-flto=thin",)
+SALVAGE = ("-mllvm", "-salvage-stale-profile", "-mllvm", "-salvage-unused-profile")
+
+
+@dataclass(frozen=True)
+class Release:
+    workload: str
+    flags: tuple[str, ...] = ()
+    duktape: Path | None = None
+
+    def build(
+        self, kind: str = "line", profile: Path | None = None, flags: tuple[str, ...] = ()
+    ) -> Path:
+        # Unique names would make every static function of an edited copy a renamed one.
+        names = ["-fno-unique-internal-linkage-names"] if kind == "line" else []
+        all_flags = ["-w", *names, *self.flags, *flags]
+        return harness.workload(self.workload, kind, all_flags, profile, self.duktape)
+
+    def profile(self, binary: Path, take: int = 1) -> Path:
+        """Records the binary, and returns its profile as a stream."""
+
+        def record(path: Path) -> None:
+            command = harness.command(self.workload, binary, 20 * ROUNDS[self.workload])
+            options = ["-q", "--overhead", 20, "-n", SAMPLES, "-o", f"{path}.data"]
+            run(BUILD / "softlbr", *options, "--", *command)
+            shell('perf2ranges "$1.data" | symbolize -b "$2" -o "$1"', path, binary)
+
+        return kept(f"{binary.name}.take{take}.stream", record)
+
+
+def edited_duktape(seed: int, edits: float = 0.012, renames: float = 0.1) -> Release:
+    def edit(path: Path) -> None:
+        source = "/usr/share/duktape/duktape.c"
+        shell('"$1" "$2" "$3" "$4" <"$5" >"$6"', tool, seed, edits, renames, source, path)
+
+    tool = TESTS / "tools/edit-source"
+    return Release("js", duktape=kept(f"duktape-{seed}-{edits}-{renames}.c", edit))
+
+
+def library(workload: str, variable: str, package: str) -> Release:
+    def fetch(path: Path) -> None:
+        run("micromamba", "create", "-qy", "--no-deps", "-p", path, "-c", "conda-forge", package)
+
+    prefix = os.environ.get(variable) or kept(variable.lower(), fetch)
+    return Release(workload, (f"-I{prefix}/include",))
+
+
+def first_duktape() -> Release:
+    """Has some calls and branches of its own, which later releases lack."""
+    return edited_duktape(0, edits=0.004, renames=0)
+
+
+def releases(name: str) -> tuple[Release, Release]:
+    if name == "json":
+        return Release("json"), library("json", "JSON_3_12_0", "nlohmann_json=3.12.0")
+    if name == "fmt":
+        old = library("format", "FMT_10_2_1", "fmt=10.2.1")
+        return old, library("format", "FMT_11_0_2", "fmt=11.0.2")
+    return first_duktape(), edited_duktape(int(name.removeprefix("js")))
+
+
+def matched(stream: Path, new: Path, old: Path | None = None) -> Path:
+    path = Path(f"{stream}.for.{new.name}{'.with-old' if old else ''}")
+    run(BUILD / "match", "-b", new, *(["--old", old] if old else []), "-o", path, stream)
+    return path
+
+
+def emitted(stream: Path) -> Path:
+    shell('emit -o "$1.prof" "$1" 2>/dev/null', stream)
+    return Path(f"{stream}.prof")
+
+
+def flat_text(stream: Path) -> Path:
+    shell('flatten "$1" | emit -f text -o "$1.flat" 2>/dev/null', stream)
+    return Path(f"{stream}.flat")
+
+
+def target_shares(stream: Path) -> dict[tuple[str, ...], float]:
+    counts: Counter[tuple[str, ...]] = Counter()
+    for line in run(BUILD / "flatten", stream).splitlines():
+        kind, *fields = line.split("\t")
+        if kind == "target":
+            _, function, _, location, callee, count = fields
+            counts[function, location, callee] += int(count)
+    total = counts.total()
+    return {key: count / total for key, count in counts.items()}
+
+
+def scores(stream: Path, fresh: Path) -> str:
+    accuracy = TESTS / "tools/accuracy"
+    pair = flat_text(stream), flat_text(fresh)
+    score, missed = (float(run(accuracy, measure, *pair)) for measure in ("score", "missed"))
+    ours, true = target_shares(stream), target_shares(fresh)
+    targets = sum(min(share, true.get(key, 0)) for key, share in ours.items())
+    return f"score {score:.3f}, missed {missed:.1%}, targets {targets:.3f}"
+
+
+def measure_accuracy(name: str, kind: str) -> None:
+    old, new = releases(name)
+    before, after = old.build(kind), new.build(kind)
+    stale, fresh = old.profile(before), new.profile(after)
+    figure(f"{name}, {kind}: stale", scores(stale, fresh))
+    figure(f"{name}, {kind}: matched", scores(matched(stale, after), fresh))
+    figure(f"{name}, {kind}: matched with --old", scores(matched(stale, after, before), fresh))
+    figure(f"{name}, {kind}: second fresh run", scores(new.profile(after, take=2), fresh))
+
+
+def speedups(workload: str, builds: dict[str, Path], runs: int) -> dict[str, harness.Ratio]:
+    """Of each build over the one named "plain"."""
+    pipelines = {
+        name: [harness.command(workload, binary, ROUNDS[workload])]
+        for name, binary in builds.items()
+    }
+    usages = harness.interleave(pipelines, runs)
+    return {name: harness.speedup(usages["plain"], usages[name], "cpu") for name in builds}
+
+
+def kept_gain(ratio: harness.Ratio, reference: harness.Ratio) -> str:
+    return f"{(ratio.value - 1) / (reference.value - 1):.0%} of the gain"
+
+
+def measure_speed(name: str, runs: int) -> None:
+    old, new = releases(name)
+    before, after = old.build(), new.build()
+    stale = old.profile(before)
+    builds = {
+        "plain": after,
+        "fresh": new.build(profile=emitted(new.profile(after))),
+        "stale": new.build(profile=emitted(stale)),
+        "clang's salvage": new.build(profile=emitted(stale), flags=SALVAGE),
+        "matched": new.build(profile=emitted(matched(stale, after))),
+        "matched with --old": new.build(profile=emitted(matched(stale, after, before))),
+    }
+    if runs:
+        ratios = speedups(new.workload, builds, runs)
+        for way in list(builds)[1:]:
+            share = kept_gain(ratios[way], ratios["fresh"])
+            figure(f"{name}: speed-up, {way}", ratios[way], result=share)
+
+
+def measure_weekly_loop(name: str, runs: int) -> None:
+    """Each generation is built from a recording of the last, which is itself optimized."""
+    first, second = releases(name)
+    third = edited_duktape(2) if first.workload == "js" else second
+    plain = first.build(flags=THIN_LTO)
+    production = first.build(profile=emitted(first.profile(plain)), flags=THIN_LTO)
+    generations = [{"plain": plain, "optimized": production}]
+
+    # The second week's preliminary build is plain, and the third's uses the stale profile.
+    stale = first.profile(production)
+    profile = matched(stale, second.build(flags=THIN_LTO), production)
+    production = second.build(profile=emitted(profile), flags=THIN_LTO)
+    stale = second.profile(production)
+    profile = matched(stale, third.build(profile=emitted(stale), flags=THIN_LTO), production)
+    production = third.build(profile=emitted(profile), flags=THIN_LTO)
+    generations.append({"plain": third.build(flags=THIN_LTO), "optimized": production})
+    if runs:
+        start, end = (speedups(first.workload, each, runs)["optimized"] for each in generations)
+        figure(f"{name}: weekly loop, first generation", start)
+        figure(f"{name}: weekly loop, third generation", end, result=kept_gain(end, start))
+
+
+def measure_time() -> None:
+    python = Path("/usr/bin/python3.11d")
+    data, _ = harness.recording("python", python)
+    ranges, fresh, renamed = (Path(f"{data}.{name}") for name in ("ranges", "fresh", "renamed"))
+    run(BUILD / "perf2ranges", "-o", ranges, data)
+    run(BUILD / "symbolize", "-b", python, "-o", fresh, ranges)
+    # Functions that cannot be found by name make match read the whole binary.
+    renamed.write_text(fresh.read_text().replace("dict", "mapping").replace("long", "integer"))
+    symbolize = [[BUILD / "symbolize", "-b", python, ranges]]
+    for profile, what in (fresh, "fresh"), (renamed, "with renamed functions"):
+        match = [[BUILD / "match", "-b", python, profile]]
+        harness.race(f"python3.11d, {what}: match against symbolize", match, symbolize, runs=9)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["accuracy", "speed", "weekly", "time"])
+    parser.add_argument("--pair", action="append", help="json, fmt, or js with a seed, as js1")
+    parser.add_argument("--kind", choices=["line", "probe"], help="for accuracy")
+    parser.add_argument("--runs", type=int, default=60, help="of each build; 0 only builds them")
+    options = parser.parse_args()
+    if options.only in (None, "accuracy"):
+        for name in options.pair or ["js1", "js2", "js3", "json", "fmt"]:
+            for kind in [options.kind] if options.kind else ["line", "probe"]:
+                measure_accuracy(name, kind)
+    for part, measure in ("speed", measure_speed), ("weekly", measure_weekly_loop):
+        if options.only in (None, part):
+            for name in options.pair or ["js1", "json"]:
+                measure(name, options.runs)
+    if options.only in (None, "time"):
+        measure_time()
+
+
+if __name__ == "__main__":
+    main()
