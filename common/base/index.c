@@ -19,7 +19,7 @@ static void grow(struct index *index)
     size_t old_size = old ? index->mask + 1 : 0;
     size_t size = old ? 2 * old_size : FIRST_SIZE;
 
-    index->slots = xcalloc(size, sizeof *index->slots);
+    index->slots = xcalloc_scattered(size * sizeof *index->slots);
     index->mask = size - 1;
     for (size_t i = 0; i < old_size; i++)
         if (old[i].position_plus_one)

@@ -36,6 +36,12 @@ static inline struct index_search index_search(const struct index *index, uint64
     return (struct index_search){.index = index, .slot = (uint32_t)hash, .hash = (uint32_t)hash};
 }
 
+/* The index must not be empty. */
+static inline void index_prefetch(const struct index_search *search)
+{
+    __builtin_prefetch(&search->index->slots[search->slot & search->index->mask]);
+}
+
 static inline bool index_next(struct index_search *search)
 {
     if (!search->index->slots)

@@ -2,8 +2,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 
-enum { ARENA_BLOCK_SIZE = 64 * 1024, ARENA_ALIGNMENT = 8 };
+enum { ARENA_BLOCK_SIZE = 64 * 1024, ARENA_ALIGNMENT = 8, HUGE_PAGE = 2 * 1024 * 1024 };
 
 struct arena_block {
     struct arena_block *previous;
@@ -58,10 +60,22 @@ char *xasprintf(const char *format, ...)
     return checked(size < 0 ? NULL : result);
 }
 
+void *xcalloc_scattered(size_t size)
+{
+    if (size < HUGE_PAGE)
+        return xcalloc(1, size);
+    size = roundup(size, HUGE_PAGE);
+    void *memory = checked(aligned_alloc(HUGE_PAGE, size));
+    /* Only a hint: the memory is as good without. */
+    madvise(memory, size, MADV_HUGEPAGE);
+    return memset(memory, 0, size);
+}
+
 static char *add_block(struct arena *arena, size_t size)
 {
-    struct arena_block *block = xcalloc(1, sizeof *block + size);
+    struct arena_block *block = xcalloc_scattered(sizeof *block + size);
 
+    arena->size += size;
     block->previous = arena->blocks;
     arena->blocks = block;
     return block->data;
@@ -75,8 +89,9 @@ void *arena_alloc(struct arena *arena, size_t size)
         return add_block(arena, size);
     size = (size + ARENA_ALIGNMENT - 1) & -(size_t)ARENA_ALIGNMENT;
     if (size >= arena->left) {
-        arena->next = add_block(arena, ARENA_BLOCK_SIZE);
-        arena->left = ARENA_BLOCK_SIZE;
+        arena->left = arena->size < (size_t)2 * HUGE_PAGE ? ARENA_BLOCK_SIZE
+                                                          : HUGE_PAGE - sizeof(struct arena_block);
+        arena->next = add_block(arena, arena->left);
     }
     arena->next += size;
     arena->left -= size;

@@ -12,6 +12,8 @@ NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 /* libiberty calls this; without it, the linker would bring in a second xmalloc. */
 NEVER_NULL void *xrealloc(void *old, size_t size);
+/* For memory that is read at random. If it is large, it asks for huge pages, to spare the TLB. */
+NEVER_NULL void *xcalloc_scattered(size_t size);
 NEVER_NULL void *xreallocarray(void *old, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *string);
 NEVER_NULL char *xstrndup(const char *string, size_t size);
@@ -21,7 +23,7 @@ NEVER_NULL char *xasprintf(const char *format, ...) PRINTF_LIKE(1);
 struct arena {
     struct arena_block *blocks;
     char *next;
-    size_t left;
+    size_t left, size;
 };
 
 /* Zeroed, aligned to 8 bytes, and valid until arena_deinit. */

@@ -85,6 +85,18 @@ int name_compare(const struct name *a, const struct name *b);
 /* For messages and reports: the text, or md5:HEX. Owned by `keys`. */
 NEVER_NULL const char *name_shown(struct keys *keys, const struct name *name);
 
+/* Starts to load a name that will soon be used. Its text mostly lies right after it. */
+static inline void name_prefetch(const struct name *name)
+{
+    enum { CACHE_LINE = 64 };
+
+    __builtin_prefetch(name);
+    __builtin_prefetch((const char *)name + CACHE_LINE);
+}
+
+/* Starts to load what name_of will need for these texts. */
+void names_prefetch(const struct keys *keys, const struct text *texts, size_t count);
+
 /* Empty for a hashed name. */
 static inline struct text name_text(const struct name *name)
 {

@@ -82,9 +82,13 @@ const struct name *name_of(struct keys *keys, struct text text)
     uint64_t hash = hash_bytes(text.data, text.size);
     struct index_search search = index_search(&keys->names_by_text, hash);
 
-    while (index_next(&search))
-        if (text_equal(name_text(keys->names.items[search.position]), text))
-            return keys->names.items[search.position];
+    while (index_next(&search)) {
+        const struct name *known = keys->names.items[search.position];
+
+        name_prefetch(known);
+        if (text_equal(name_text(known), text))
+            return known;
+    }
     struct name *name = intern_guid(keys, guid_of(text));
     if (!name->text) {
         name->text = arena_copy(&keys->arena, text.data, text.size);
@@ -93,6 +97,30 @@ const struct name *name_of(struct keys *keys, struct text text)
         index_add(&keys->names_by_text, hash, name->id);
     }
     return name;
+}
+
+void names_prefetch(const struct keys *keys, const struct text *texts, size_t count)
+{
+    enum { AT_ONCE = 32 };
+    struct index_search searches[AT_ONCE];
+
+    for (size_t first = 0; keys->names_by_text.slots && first < count; first += AT_ONCE) {
+        size_t size = MIN(count - first, AT_ONCE), found = 0;
+
+        for (size_t i = 0; i < size; i++) {
+            struct text text = texts[first + i];
+
+            searches[i] = index_search(&keys->names_by_text, hash_bytes(text.data, text.size));
+            index_prefetch(&searches[i]);
+        }
+        for (size_t i = 0; i < size; i++)
+            if (index_next(&searches[i])) {
+                __builtin_prefetch(&keys->names.items[searches[i].position]);
+                searches[found++] = searches[i];
+            }
+        for (size_t i = 0; i < found; i++)
+            name_prefetch(keys->names.items[searches[i].position]);
+    }
 }
 
 void name_learn(struct keys *keys, struct text text)

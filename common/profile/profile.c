@@ -147,12 +147,15 @@ static struct body *body_in(struct profile *profile, const struct context *conte
     while (profile->body_by_context.count <= context->id)
         array_push(&profile->body_by_context, NULL);
     const struct frame *frame = &context->frame;
-    struct body *parent = profile->body_by_context.items[context->id];
-    if (!parent) {
-        parent = body_in(profile, context->parent, frame->name, frame->checksum, nesting + 1);
-        profile->body_by_context.items[context->id] = parent;
-    }
-    return profile_inlinee(profile, parent, frame->location, name, checksum);
+    struct body *last = profile->body_by_context.items[context->id];
+    if (last && last->name == name && last->checksum == checksum)
+        return last;
+    struct body *parent =
+        last ? last->parent
+             : body_in(profile, context->parent, frame->name, frame->checksum, nesting + 1);
+    last = profile_inlinee(profile, parent, frame->location, name, checksum);
+    profile->body_by_context.items[context->id] = last;
+    return last;
 }
 
 struct body *profile_body(struct profile *profile, const struct context *context,

@@ -68,7 +68,7 @@ struct profile {
 
     struct arena arena;
     struct index index;
-    body_array body_by_context; /* For profile_body. */
+    body_array body_by_context; /* For profile_body: the last inlinee found in each context. */
     struct body *last;          /* For profile_body, with the context that it was asked for. */
     const struct context *last_context;
 };

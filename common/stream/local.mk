@@ -2,6 +2,8 @@ libcommon_a_SOURCES += \
 	common/stream/fields.c \
 	common/stream/framing.c \
 	common/stream/framing.h \
+	common/stream/lookahead.c \
+	common/stream/lookahead.h \
 	common/stream/parser.c \
 	common/stream/parser.h \
 	common/stream/reader.c \

@@ -1,5 +1,7 @@
 #include "common/stream/reader.h"
 
+#include "common/stream/lookahead.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -186,6 +188,7 @@ static void open_next_input(struct reader *reader)
         input_open(&reader->framing.input, path_of(reader, reader->source));
     reader->parser.file = reader->framing.input.name;
     reader->reading = true;
+    reader->looked_ahead = 0;
 }
 
 static bool next_line(struct reader *reader, struct text *line)
@@ -194,7 +197,12 @@ static bool next_line(struct reader *reader, struct text *line)
         if (!reader->reading)
             open_next_input(reader);
         if (framing_next(&reader->framing, line)) {
-            reader->parser.line = reader->framing.input.line;
+            struct input *input = &reader->framing.input;
+
+            reader->parser.line = input->line;
+            if (input->offset >= reader->looked_ahead)
+                reader->looked_ahead =
+                    input->offset + look_ahead(reader->parser.keys, input_peek(input, 0));
             return true;
         }
         input_close(&reader->framing.input);

@@ -30,6 +30,7 @@ struct reader {
     struct input *copies; /* Owned; of the inputs that could not be opened a second time. */
     bool fragment, reading;
     struct framing framing;
+    uint64_t looked_ahead; /* Up to this offset in the input. */
     struct parser parser;
     struct table definitions;
     uint64_t last_id; /* That was resolved, to last_context. */

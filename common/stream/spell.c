@@ -129,6 +129,17 @@ void spell_context(struct buffer *out, const struct context *context, bool expan
         spell_id(out, context->hash);
 }
 
+void spell_body(struct buffer *out, const struct context *context, const struct name *function,
+                uint64_t checksum, bool expand)
+{
+    buffer_add_char(out, '\t');
+    spell_context(out, context, expand);
+    buffer_add_char(out, '\t');
+    spell_name(out, function);
+    buffer_add_char(out, '\t');
+    buffer_add_decimal(out, checksum);
+}
+
 void spell_vector(struct buffer *out, struct vector vector)
 {
     if (!vector.count)

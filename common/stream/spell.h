@@ -20,6 +20,10 @@ static inline bool context_has_id(const struct context *context)
     return context_depth(context) > 1;
 }
 
+/* The first three fields of a record that has a body, each after a tab. */
+void spell_body(struct buffer *out, const struct context *context, const struct name *function,
+                uint64_t checksum, bool expand);
+
 /* The first three fields of a sample. */
 void spell_sample(struct buffer *out, const struct record *record);
 

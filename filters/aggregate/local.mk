@@ -4,6 +4,8 @@ aggregate_SOURCES = \
 	filters/aggregate/aggregate.c \
 	filters/aggregate/atoms.c \
 	filters/aggregate/atoms.h \
+	filters/aggregate/bodies.c \
+	filters/aggregate/bodies.h \
 	filters/aggregate/merge.h \
 	filters/aggregate/order.c \
 	filters/aggregate/sorted.c \

@@ -116,22 +116,25 @@ static void write_shelf(const struct totals *totals, enum record_type type, stru
     buffer_deinit(&listing.prefix);
 }
 
+static void list_context(const struct context *context, bool *listed, context_path *used)
+{
+    for (; context_has_id(context) && !listed[context->id]; context = context->parent) {
+        listed[context->id] = true;
+        array_push(used, context);
+    }
+}
+
 static void list_used_contexts(const struct totals *totals, context_path *used)
 {
     bool *listed = xcalloc(totals->atoms.keys->contexts.count, sizeof *listed);
 
     for (size_t type = 0; type < RECORD_TYPE_COUNT; type++)
-        for (size_t i = 0; i < group_size(&record_schemas[type]); i++) {
-            if (record_schemas[type].fields[i].kind != FIELD_CONTEXT)
-                continue;
-            TABLE_EACH(struct group, group, &totals->shelves[type].groups)
-                for (const struct context *context =
-                         atom_context(&totals->atoms, group->key.atoms[i]);
-                     context_has_id(context) && !listed[context->id]; context = context->parent) {
-                    listed[context->id] = true;
-                    array_push(used, context);
-                }
-        }
+        for (size_t i = 0; i < group_size(&record_schemas[type]); i++)
+            if (record_schemas[type].fields[i].kind == FIELD_CONTEXT)
+                TABLE_EACH(struct group, group, &totals->shelves[type].groups)
+                    list_context(atom_context(&totals->atoms, group->key.atoms[i]), listed, used);
+    TABLE_EACH(struct tally, tally, &totals->bodies.tallies)
+        list_context(tally->key.context, listed, used);
     free(listed);
 }
 
@@ -172,8 +175,11 @@ void totals_write(struct totals *totals, struct writer *writer)
     }
     qsort(types, COUNT_OF(types), sizeof *types, compare_types);
     atoms_rank(&totals->atoms);
+    bodies_sort(&totals->bodies);
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (types[i] != RECORD_CONTEXT)
+        if (record_has_body(types[i]))
+            bodies_write(&totals->bodies, types[i], &writer->output);
+        else if (types[i] != RECORD_CONTEXT)
             write_shelf(totals, types[i], &writer->output);
         else if (!totals->atoms.expand)
             write_definitions(totals, &writer->output);

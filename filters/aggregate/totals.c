@@ -4,6 +4,7 @@ void totals_init(struct totals *totals, struct keys *keys, bool expand)
 {
     *totals = (struct totals){0};
     atoms_init(&totals->atoms, keys, expand);
+    bodies_init(&totals->bodies, &totals->atoms);
     for (size_t type = 0; type < RECORD_TYPE_COUNT; type++) {
         totals->shelves[type].groups = TABLE_OF(struct group);
         totals->shelves[type].rows = TABLE_OF(struct row);
@@ -16,6 +17,7 @@ void totals_deinit(struct totals *totals)
         table_deinit(&totals->shelves[type].groups);
         table_deinit(&totals->shelves[type].rows);
     }
+    bodies_deinit(&totals->bodies);
     atoms_deinit(&totals->atoms);
     arena_deinit(&totals->arena);
 }
@@ -48,6 +50,10 @@ static struct row *find_row(struct totals *totals, const struct record *record)
 
 void totals_add(struct totals *totals, const struct record *record, struct weight weight)
 {
+    if (record_has_body(record->type)) {
+        bodies_add(&totals->bodies, record, weight);
+        return;
+    }
     const struct record_schema *schema = &record_schemas[record->type];
     const struct field_schema *value = value_field(schema);
     struct row *row = find_row(totals, record);

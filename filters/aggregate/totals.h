@@ -1,10 +1,10 @@
 /* Every distinct key with its merged value, in memory. A key is split into its last field and a
- * group, which holds the fields before that and is shared by, say, all lines of one function. */
+ * group, which holds the fields before that and is shared by, say, all ranges with one start. */
 #ifndef AGGREGATE_TOTALS_H
 #define AGGREGATE_TOTALS_H
 
 #include "common/stream/writer.h"
-#include "filters/aggregate/atoms.h"
+#include "filters/aggregate/bodies.h"
 #include "filters/aggregate/merge.h"
 
 struct group {
@@ -32,7 +32,8 @@ struct shelf {
 
 struct totals {
     struct atoms atoms;
-    struct shelf shelves[RECORD_TYPE_COUNT];
+    struct bodies bodies;
+    struct shelf shelves[RECORD_TYPE_COUNT]; /* For the types that have no body. */
     struct arena arena;
 };
 
