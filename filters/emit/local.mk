@@ -1,4 +1,5 @@
 bin_PROGRAMS += emit
+dist_man_MANS += man/emit.1
 emit_SOURCES = \
 	filters/emit/emit.c \
 	filters/emit/for_gcc.c \

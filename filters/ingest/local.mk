@@ -1,2 +1,3 @@
 bin_PROGRAMS += ingest
+dist_man_MANS += man/ingest.1
 ingest_SOURCES = filters/ingest/ingest.c
