@@ -74,7 +74,7 @@ compare_with_stepper() {
     run -0 perf report -i perf.data --stdio --sort symbol_from
     assert_output --partial "nlohmann"
     run -0 --separate-stderr "$PROFGEN" --binary="$binary" --perfdata=perf.data --format=text -o prof
-    refute_regex "$stderr" "boundary|bogus|mismatch"
+    refute_regex "${stderr-}" "boundary|bogus|mismatch"
     grep -q '^_ZN8nlohmann.*lexer' prof
 }
 
@@ -172,7 +172,8 @@ compare_with_stepper() {
     run -127 --separate-stderr record -- ./missing
     assert_diagnostic "softlbr: cannot run ./missing: No such file or directory"
     run -126 record -- ./perf.data
-    assert_equal "$(cat perf.data; ls -A | grep -c profpipe)" $'old\n0'
+    assert_equal "$(cat perf.data)" old
+    assert_equal "$(find . -name '.profpipe*')" ""
 }
 
 @test "a signal to the recorder reaches the command, and the recording is kept" {

@@ -68,6 +68,7 @@ struct machine *machine_create(void)
         fail_errno("cannot allocate memory for translated code");
     /* Each burst starts with a cold TLB. */
     madvise(machine, MAPPING_SIZE, MADV_HUGEPAGE);
+    /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): it translates as it runs. */
     if (mprotect(machine, PAGES_OFFSET, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
         fail_errno("cannot make memory executable (see SELinux's execmem permission and "
                    "systemd's MemoryDenyWriteExecute)");

@@ -3,7 +3,7 @@
 #include <cpuid.h>
 #include <string.h>
 
-enum component { XMM = 1, YMM_UPPER = 2, MASKS = 5, ZMM_UPPER = 6, ZMM_16_TO_31 = 7, COMPONENTS };
+enum component { X87, XMM, YMM_UPPER, MASKS = 5, ZMM_UPPER = 6, ZMM_16_TO_31 = 7, COMPONENTS };
 enum { XMM_OFFSET = 160, IN_USE_OFFSET = 512, CPUID_XSAVE_LEAF = 0xd };
 
 struct extent {

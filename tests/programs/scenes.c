@@ -57,6 +57,15 @@ static void *run_loop(void *loop)
     return NULL;
 }
 
+static void leave_orphan(void)
+{
+    if (fork() == 0) {
+        if (fork() == 0)
+            run_loop((void *)in_orphan);
+        _exit(0);
+    }
+}
+
 static void family(const char *library)
 {
     pthread_t thread;
@@ -65,13 +74,10 @@ static void family(const char *library)
     if (pipe(ends) != 0)
         exit(1);
     if (fork() == 0) {
-        if (fork() == 0 && fork() == 0)
-            run_loop((void *)in_orphan);
-        else if (wait(NULL) > 0) {
-            run_loop((void *)in_child);
-            execl("/proc/self/exe", "scenes", "new-program", NULL);
-        }
-        _exit(0);
+        leave_orphan();
+        run_loop((void *)in_child);
+        execl("/proc/self/exe", "scenes", "new-program", NULL);
+        _exit(1);
     }
     close(ends[1]);
     pthread_create(&thread, NULL, run_loop, (void *)in_thread);
@@ -150,6 +156,7 @@ static void races(void)
 static void generated(void)
 {
     unsigned char *code =
+        /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec) */
         mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     void (*const targets[])(long) = {in_main, in_child};
 

@@ -28,15 +28,9 @@ static uint64_t next(void)
 APART static void observe(uint64_t value)
 {
     state += value;
-    for (int i = 0; i < 2; i++) {
-        switch (next() >> 61) {
-#define CASE(number)                                                                               \
-    case number:                                                                                   \
-        __asm__ volatile("# " #number);                                                            \
-        break;
-            CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) default : break;
-        }
-    }
+    for (int bit = 60; bit < 64; bit++)
+        if (next() >> bit & 1)
+            __asm__ volatile("nop");
 }
 
 APART static void observe_bytes(const void *data, size_t size)
