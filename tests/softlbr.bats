@@ -94,7 +94,7 @@ compare_with_stepper() {
     record -- "$(program scenes)" faults
     run -0 functions
     assert_line in_main
-    refute_line never_runs
+    refute_output --partial never_runs
 }
 
 @test "other threads' writes neither invent branches nor prevent recording" {
@@ -102,7 +102,7 @@ compare_with_stepper() {
     record -- "$(program scenes)" races
     run -0 functions
     assert_line in_thread
-    refute_line never_runs
+    refute_output --partial never_runs
 }
 
 @test "code that is generated again at the same address is seen to change" {
@@ -117,8 +117,8 @@ compare_with_stepper() {
     record -- "$(program scenes)" two-speeds
     functions >sampled
     fast=$(grep -c in_fast_loop sampled) slow=$(grep -c in_slow_loop sampled)
-    # By time, the slow loop would have six times as many.
-    ((slow < 3 * fast && fast < 3 * slow)) || fail "fast $fast, slow $slow"
+    # By time, the slow loop would have about twelve times as many.
+    ((slow < 4 * fast && fast < 4 * slow)) || fail "fast $fast, slow $slow"
 }
 
 @test "blocking calls, signals, errno and children behave as without it" {

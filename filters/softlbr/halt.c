@@ -151,6 +151,10 @@ static enum halt_result pass_on(struct halter *halter, struct thread *thread, in
 
     if (stop == STOP_NONE || stop == STOP_GONE)
         return HALT_ENTANGLED;
+    if (stop == STOP_FORK || stop == STOP_VFORK) {
+        let_go(thread, 0);
+        return HALT_ENTANGLED;
+    }
     if (!signal_number || !read_status(halter, thread) || !is_ignored(halter, signal_number))
         return let_go(thread, signal_number);
     enum halt_result result = settle(thread);
@@ -206,24 +210,29 @@ static enum halt_result halt_by_interrupt(struct halter *halter, struct thread *
 /* While a parent is traced, the kernel keeps a SIGCHLD that it would have dropped. While it is also
  * stopped, the kernel wakes another thread for that signal, and that one's call we cannot repair.
  */
-static bool could_wake_sibling(const struct halter *halter, const struct thread *thread)
+static bool children_are_a_risk(const struct halter *halter, const struct thread *thread)
 {
-    return thread->has_children && thread->process->sleeps_lightly && is_ignored(halter, SIGCHLD);
+    return thread_may_have_light_sleeper(thread) && is_ignored(halter, SIGCHLD);
 }
 
 enum halt_result halt_thread(struct halter *halter, struct thread *thread)
 {
     if (!read_status(halter, thread) || !is_runnable(halter))
         return HALT_MISSED;
-    if (could_wake_sibling(halter, thread)) {
+    bool wary = children_are_a_risk(halter, thread);
+    if (wary && thread->is_parent) {
         halter->spared++;
         return HALT_MISSED;
     }
     int signal_number = halter->own_timer >= 0 ? harmless_signal(halter) : 0;
     bool timed = signal_number && prepare_timer(thread, signal_number);
 
-    if (ptrace(PTRACE_SEIZE, thread->tid, 0, 0) != 0)
+    /* With these options, a child made from now on cannot run, or end, until we have left. */
+    if (ptrace(PTRACE_SEIZE, thread->tid, 0,
+               wary ? (long)(PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK) : 0) != 0)
         return errno == ESRCH ? HALT_MISSED : HALT_REFUSED;
+    if (wary && thread_has_children(thread, &halter->status))
+        return HALT_ENTANGLED;
     return timed ? halt_by_timer(halter, thread, signal_number) : halt_by_interrupt(halter, thread);
 }
 

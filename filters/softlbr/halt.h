@@ -13,8 +13,8 @@ enum halt_result {
     HALT_STOPPED, /* In user mode. Call halt_release next. */
     HALT_MISSED,  /* Not this time. */
     HALT_REFUSED, /* ptrace is not allowed; see errno. */
-    /* It went to sleep first. ptrace cannot let go of a thread without waking it, but the end of
-     * the tracing thread does, so the caller's thread must end now. */
+    /* It went to sleep first, or has a new child. ptrace cannot let go of a thread without waking
+     * it, but the end of the tracing thread does, so the caller's thread must end now. */
     HALT_ENTANGLED,
 };
 

@@ -11,6 +11,8 @@ enum {
     STOP_NONE = 0,  /* The deadline has passed. */
     STOP_GONE = -1, /* The thread has ended. */
     STOP_INTERRUPT = PTRACE_EVENT_STOP << 8 | SIGTRAP,
+    STOP_FORK = PTRACE_EVENT_FORK << 8 | SIGTRAP, /* We now trace the child too. */
+    STOP_VFORK = PTRACE_EVENT_VFORK << 8 | SIGTRAP,
     STOP_SYSCALL = 0x80 | SIGTRAP,
 };
 

@@ -15,6 +15,7 @@ enum {
     MIN_QUIET_VISITS = 4,
     POLLS_PER_QUIET_ROUND = 64,
     VISITS_UNTIL_QUIET = 16,
+    LOOKS_BEFORE_TRUST = 16,
 };
 
 /* Positions in /proc/PID/stat, as proc(5) numbers them. */
@@ -124,6 +125,12 @@ static void list_threads(struct tasks *tasks, struct process *process)
     closedir(directory);
 }
 
+bool thread_has_children(const struct thread *thread, struct buffer *scratch)
+{
+    return procfs_read(scratch, "%d/task/%d/children", thread->process->pid, thread->tid) &&
+           scratch->size;
+}
+
 /* Returns whether there are any. */
 static bool list_children(struct tasks *tasks, pid_t pid, pid_t tid)
 {
@@ -137,23 +144,39 @@ static bool list_children(struct tasks *tasks, pid_t pid, pid_t tid)
 
 static void watch_children(struct tasks *tasks, struct thread *thread)
 {
-    if (thread->has_children || thread->newest_pid != tasks->newest_pid || !tasks->newest_pid)
-        thread->has_children = list_children(tasks, thread->process->pid, thread->tid);
+    bool may_have =
+        thread->is_parent || thread->newest_pid != tasks->newest_pid || !tasks->newest_pid;
+
+    if (may_have && list_children(tasks, thread->process->pid, thread->tid))
+        thread->child_seen = thread->visited;
+    thread->is_parent = thread->child_seen && thread->visited - thread->child_seen < SECOND;
     thread->newest_pid = tasks->newest_pid;
-    thread->process->has_had_children |= thread->has_children;
+    thread->process->has_had_children |= thread->is_parent;
 }
 
-static void watch_sleep(struct tasks *tasks, const struct thread *thread)
+static void watch_sleep(struct tasks *tasks, const struct thread *thread, bool asleep)
 {
     struct process *process = thread->process;
     uint64_t number;
 
-    if (process->sleeps_lightly || !process->has_had_children || process->thread_count < 2 ||
-        thread->has_children)
+    if (process->sleeps_lightly || process->thread_count < 2 || thread->is_parent)
+        return;
+    /* Until there is a child, an occasional look is enough. */
+    bool due = ++process->looks <= LOOKS_BEFORE_TRUST || process->has_had_children ||
+               random_fraction() < 0.1;
+    if (!asleep || !due)
         return;
     procfs_read(&tasks->scratch, "%d/task/%d/syscall", process->pid, thread->tid);
     struct text call = buffer_text(&tasks->scratch);
     process->sleeps_lightly = procfs_take_number(&call, &number) && syscall_is_fragile(number);
+}
+
+bool thread_may_have_light_sleeper(const struct thread *thread)
+{
+    const struct process *process = thread->process;
+
+    return process->thread_count > 1 &&
+           (process->sleeps_lightly || process->looks < LOOKS_BEFORE_TRUST);
 }
 
 static bool read_state(struct tasks *tasks, struct thread *thread, struct thread_state *state)
@@ -229,8 +252,7 @@ static bool visit(struct tasks *tasks, struct thread *thread, int64_t time, stru
     if (state.numbers[STAT_THREADS] != thread->process->thread_count)
         list_threads(tasks, thread->process);
     watch_children(tasks, thread);
-    if (state.letter == 'S')
-        watch_sleep(tasks, thread);
+    watch_sleep(tasks, thread, state.letter == 'S');
     if (state.letter != 'R')
         return false;
     pick->nanoseconds += elapsed;

@@ -13,7 +13,8 @@ struct process {
     pid_t pid;
     size_t thread_count; /* That are known. It is freed with the last of them. */
     bool has_had_children;
-    bool sleeps_lightly; /* Since then, a thread has been seen in a fragile system call. */
+    uint64_t looks;      /* At what its threads other than parents were doing. */
+    bool sleeps_lightly; /* A thread has been seen in a fragile system call. */
     struct maps maps;
     uint64_t announced_hash;   /* The maps' code_hash, when they were last written out. */
     ARRAY(uint64_t) announced; /* A hash of each mapping written then, sorted. */
@@ -23,7 +24,9 @@ struct thread {
     pid_t tid;
     struct process *process;
     char name[THREAD_NAME_SIZE];
-    bool name_announced, has_children;
+    bool name_announced;
+    bool is_parent;          /* It has children, or had one lately and so may well make another. */
+    int64_t child_seen;      /* When it last had one. */
     int files[THREAD_FILES]; /* Owned; -1 while closed, as they are in a quiet thread. */
     uint64_t timer_total;    /* The last reading of its timer. */
 
@@ -59,6 +62,12 @@ void tasks_deinit(struct tasks *tasks);
 /* Visits a bounded number of threads, and picks one at random. The time starts from 0, and must
  * grow with each call. */
 struct pick tasks_poll(struct tasks *tasks, int64_t time);
+
+/* Whether the thread has a child at this moment. */
+bool thread_has_children(const struct thread *thread, struct buffer *scratch);
+
+/* Whether another thread of its process might be asleep in a fragile system call. */
+bool thread_may_have_light_sleeper(const struct thread *thread);
 
 /* Reads one of the thread's files in /proc. */
 bool thread_read(struct thread *thread, enum thread_file file, struct buffer *contents);

@@ -68,22 +68,29 @@ static void set_mask(int allowed)
     CHECK(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, KERNEL_MASK_SIZE) == 0);
 }
 
-static void wait_for_nothing(void)
+static void wait_for_events(void)
 {
-    struct timespec moment = {0, 100000};
     int poller = epoll_create1(EPOLL_CLOEXEC);
     struct epoll_event event;
+
+    compute(50);
+    CHECK(epoll_wait(poller, &event, 1, 5) == 0);
+    close(poller);
+}
+
+static void wait_for_nothing(void)
+{
+    struct timespec moment = {0, 1000};
     sigset_t none, pending;
 
     sigemptyset(&none);
-    compute(50);
-    CHECK(epoll_wait(poller, &event, 1, 1) == 0);
-    compute(50);
-    CHECK(sigtimedwait(&none, NULL, &moment) < 0 && errno == EAGAIN);
+    for (int i = 0; i < 50; i++) {
+        compute(10);
+        CHECK(sigtimedwait(&none, NULL, &moment) < 0 && errno == EAGAIN);
+    }
     CHECK(nanosleep(&moment, NULL) == 0);
     sigpending(&pending);
     CHECK(!sigismember(&pending, SIGURG) && !sigismember(&pending, SIGWINCH));
-    close(poller);
 }
 
 static void write_much(void)
@@ -184,7 +191,7 @@ static void *repeat(void *task)
 
 int main(int argc, char **argv)
 {
-    void (*const tasks[])(void) = {write_much,  read_much,     wait_for_nothing, wait_for_nothing,
+    void (*const tasks[])(void) = {write_much,  read_much,     wait_for_nothing, wait_for_events,
                                    signal_self, start_program, take_alarms,      start_thread};
     enum { TASKS = sizeof tasks / sizeof *tasks };
     struct sigaction counting = {.sa_handler = count_signal};

@@ -180,7 +180,7 @@ APART static void in_fast_loop(long count)
 
 APART static void in_slow_loop(long count)
 {
-    __asm__ volatile(".p2align 6; 1: imul %%eax, %%eax; imul %%eax, %%eax; dec %0; jnz 1b"
+    __asm__ volatile(".p2align 6; 1: .rept 4; imul %%eax, %%eax; .endr; dec %0; jnz 1b"
                      : "+r"(count)
                      :
                      : "eax");
