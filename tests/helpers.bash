@@ -106,3 +106,9 @@ record_workload() {
 require_no_sanitizer() {
     ! grep -q __asan_init "$BUILD/aggregate" || skip "built with AddressSanitizer"
 }
+
+# recipe NAME: prints the commands that follow the comment "recipe: NAME" in profpipe(7).
+recipe() {
+    sed -n "/^\\.\\\\\" recipe: $1\$/,/^\\.Ed/p" "$SOURCE/man/profpipe.7" |
+        sed '/^\./d; s/\\&//g; s/\\e/\\/g' | grep .
+}
