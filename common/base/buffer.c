@@ -5,14 +5,23 @@
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t number)
 {
-    size_t digits = 1;
+    enum { MOST_DIGITS = 20 };
+    /* Twice the room, since a copy of a fixed size is quicker than an exact one. */
+    char digits[2 * MOST_DIGITS], *first = digits + MOST_DIGITS;
 
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
-        digits++;
-    char *out = buffer_room(buffer, digits);
-    buffer->size += digits;
-    for (; digits > 0; number /= 10)
-        out[--digits] = (char)('0' + number % 10);
+    if (number < 10) {
+        buffer_add_char(buffer, (char)('0' + number));
+        return;
+    }
+    for (; number; number /= 100) {
+        unsigned pair = number % 100;
+
+        *--first = (char)('0' + pair % 10);
+        *--first = (char)('0' + pair / 10);
+    }
+    first += *first == '0';
+    memcpy(buffer_room(buffer, MOST_DIGITS), first, MOST_DIGITS);
+    buffer->size += (size_t)(digits + MOST_DIGITS - first);
 }
 
 void buffer_add_hex(struct buffer *buffer, uint64_t number, size_t digits)

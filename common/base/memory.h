@@ -19,6 +19,14 @@ NEVER_NULL char *xstrdup(const char *string);
 NEVER_NULL char *xstrndup(const char *string, size_t size);
 NEVER_NULL char *xasprintf(const char *format, ...) PRINTF_LIKE(1);
 
+/* Starts to load memory that will soon be read. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    /* Without an effect, GCC would drop calls to a function that only prefetches. */
+    __asm__ volatile("");
+}
+
 /* Many small objects that die together. A zeroed arena is empty. */
 struct arena {
     struct arena_block *blocks;

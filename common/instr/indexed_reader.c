@@ -3,6 +3,7 @@
 #include "common/base/cursor.h"
 #include "common/instr/indexed.h"
 
+#include <endian.h>
 #include <zlib.h>
 
 enum { MAX_VTABLE_NAMES_SIZE = 1 << 30 };
@@ -13,16 +14,20 @@ struct indexed {
     uint64_t version, version_word;
     uint64_t table, binary_ids, vtable_names; /* Offsets; 0 for an absent section. */
     uint64_t items, item_count;
+    ARRAY(const struct name *) names; /* Of the items, from the first pass. */
+    size_t known_names;               /* How many the keys held before this file. */
+    size_t next_id;                   /* Of the name after the last of those that the file had. */
 };
 
 /* Passes the next bytes, which stay valid until the next call. */
 static struct cursor take(struct input *input, uint64_t size, const char *field)
 {
     struct text rest = input_peek(input, size);
-    struct cursor cursor = cursor_over(input->name, rest.data, rest.size);
+    struct cursor cursor = {input->name, (const uint8_t *)rest.data, .end = MIN(size, rest.size),
+                            .origin = input->offset};
 
-    cursor.origin = input->offset;
-    cursor = cursor_take(&cursor, size, field);
+    if (rest.size < size)
+        cursor_bytes(&cursor, size, field); /* Fails. */
     input_skip(input, size);
     return cursor;
 }
@@ -188,8 +193,9 @@ static void read_numbers(struct decoder *decoder, struct cursor *data, const cha
     if (count > INSTR_MAX_COUNTERS)
         cursor_fail(data, "%s is above the limit of %d", field, INSTR_MAX_COUNTERS);
     array_reserve(&decoder->numbers, count);
+    memcpy(decoder->numbers.items, cursor_bytes(data, count * WORD, field), count * WORD);
     for (size_t i = 0; i < count; i++)
-        decoder->numbers.items[i] = cursor_u64(data, field);
+        decoder->numbers.items[i] = le64toh(decoder->numbers.items[i]);
     decoder->numbers.count = count;
 }
 
@@ -235,38 +241,63 @@ static void read_function(const struct indexed *file, const struct name *name, s
         fail_damaged(&block, "a value block is longer than its values");
 }
 
+/* Files order their items by hash, so those of one program list most names in the order in which
+ * the first file made them. Looking there spares a search of all names. */
+static const struct name *find_after_last(const struct indexed *file, uint64_t guid)
+{
+    enum { NEAR = 6 };
+    const struct keys *keys = file->decoder->keys;
+
+    for (size_t id = file->next_id; id < MIN(file->next_id + NEAR, file->known_names); id++)
+        if (keys->names.items[id]->guid == guid)
+            return keys->names.items[id];
+    return NULL;
+}
+
+static void note_name(struct indexed *file, uint64_t guid, const struct cursor *place)
+{
+    struct text text = {(const char *)place->data, place->end};
+    const struct name *name = find_after_last(file, guid);
+
+    if (!name || !name->text || !text_equal(name_text(name), text))
+        name = intern(file->decoder->keys, text, place);
+    if (name->guid != guid)
+        fail_damaged(place, "a name does not match its hash");
+    if (name->id < file->known_names)
+        file->next_id = name->id + 1;
+    array_push(&file->names, name);
+}
+
 enum pass { PASS_NAMES, PASS_FUNCTIONS };
 
-static void read_item(const struct indexed *file, enum pass pass)
+static void read_item(struct indexed *file, enum pass pass, size_t position)
 {
-    struct keys *keys = file->decoder->keys;
     struct cursor part = take(file->input, ITEM_HEADER_SIZE, "an item's header");
     uint64_t guid = cursor_u64(&part, "a name's hash");
     uint64_t name_size = cursor_u64(&part, "a name's size");
     uint64_t data_size = cursor_u64(&part, "an item's size");
 
     part = take(file->input, name_size, "a name");
-    if (pass == PASS_NAMES &&
-        intern(keys, (struct text){(const char *)part.data, name_size}, &part)->guid != guid)
-        fail_damaged(&part, "a name does not match its hash");
+    if (pass == PASS_NAMES)
+        note_name(file, guid, &part);
     part = take(file->input, data_size, "an item");
     while (pass == PASS_FUNCTIONS && cursor_left(&part))
-        read_function(file, name_of_guid(keys, guid), &part);
+        read_function(file, file->names.items[position], &part);
 }
 
-static void read_items(const struct indexed *file, enum pass pass)
+static void read_items(struct indexed *file, enum pass pass)
 {
     struct input *input = file->input;
 
     input_seek(input, file->items);
-    for (uint64_t left = file->item_count; left;) {
+    for (uint64_t next = 0; next < file->item_count;) {
         struct cursor bucket = take(input, sizeof(uint16_t), "a bucket");
         uint16_t count = cursor_u16(&bucket, "a bucket");
 
-        if (!count || count > left)
+        if (!count || count > file->item_count - next)
             fail_damaged(&bucket, "a bucket's size does not fit the number of names");
-        for (left -= count; count; count--)
-            read_item(file, pass);
+        for (; count; count--)
+            read_item(file, pass, next++);
     }
     if (input->offset > file->table || file->table - input->offset >= WORD) {
         struct cursor end = take(input, 0, "the end of the items");
@@ -277,7 +308,8 @@ static void read_items(const struct indexed *file, enum pass pass)
 
 void decode_indexed(struct decoder *decoder, struct input *input)
 {
-    struct indexed file = {.decoder = decoder, .input = input};
+    struct indexed file = {
+        .decoder = decoder, .input = input, .known_names = decoder->keys->names.count};
 
     input_make_seekable(input);
     read_header(&file);
@@ -292,4 +324,5 @@ void decode_indexed(struct decoder *decoder, struct input *input)
     decoder_put_flags(decoder, flags);
     read_binary_ids(&file);
     read_items(&file, PASS_FUNCTIONS);
+    array_deinit(&file.names);
 }

@@ -6,8 +6,10 @@ enum { MAX_VALUES_AT_SITE = UINT8_MAX };
 
 /* A function's place in the file. */
 struct entry {
-    uint64_t key; /* The name's guid, rotated so that the bucket's number leads. */
+    uint64_t guid;
     const struct instr_function *function;
+    uint64_t size; /* Without the item's header and name. */
+    uint32_t name_size;
 };
 
 struct layout {
@@ -76,64 +78,6 @@ static void report_losses(const struct losses *losses, const struct layout *layo
         remark("left out the binary ids, which need version %d", SINCE_BINARY_IDS);
 }
 
-/* Lists the functions, cut down to what the version can hold. */
-static void choose_entries(struct layout *layout)
-{
-    struct losses losses = {0};
-
-    array_reserve(&layout->entries, layout->profile->functions.count);
-    ARRAY_EACH(function, &layout->profile->functions) {
-        if (function->mark == HEAT_WARM && layout->version < SINCE_WARM_MARKS) {
-            losses.warm_functions++;
-            continue;
-        }
-        losses.bitmaps += function->bitmap_size && layout->version < SINCE_BITMAPS;
-        fit_values(function, layout->version, &losses);
-        array_push(&layout->entries, (struct entry){.function = function});
-    }
-    report_losses(&losses, layout);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-
-    return a->key != b->key ? COMPARE(a->key, b->key)
-                            : COMPARE(a->function->hash, b->function->hash);
-}
-
-static void sort_into_buckets(struct layout *layout)
-{
-    unsigned bits = 1;
-
-    while ((size_t)1 << bits <= layout->entries.count * 4 / 3)
-        bits++;
-    layout->bucket_bits = bits;
-    ARRAY_EACH(entry, &layout->entries) {
-        uint64_t guid = entry->function->name->guid;
-
-        entry->key = guid << (64 - bits) | guid >> bits;
-    }
-    array_sort(&layout->entries, compare_entries);
-}
-
-static size_t bucket_of(const struct layout *layout, size_t position)
-{
-    return layout->entries.items[position].key >> (64 - layout->bucket_bits);
-}
-
-static bool starts_bucket(const struct layout *layout, size_t position)
-{
-    return !position || bucket_of(layout, position) != bucket_of(layout, position - 1);
-}
-
-static bool starts_item(const struct layout *layout, size_t position)
-{
-    const struct entry *entries = layout->entries.items;
-
-    return !position || entries[position].key != entries[position - 1].key;
-}
-
 static size_t value_block_size(const struct instr_function *function)
 {
     size_t size = WORD + function->values.count * 2 * WORD;
@@ -153,6 +97,79 @@ static size_t function_size(const struct layout *layout, const struct instr_func
     return words * WORD + value_block_size(function);
 }
 
+/* Lists the functions, cut down to what the version can hold. */
+static void choose_entries(struct layout *layout)
+{
+    struct losses losses = {0};
+
+    array_reserve(&layout->entries, layout->profile->functions.count);
+    ARRAY_EACH(function, &layout->profile->functions) {
+        if (function->mark == HEAT_WARM && layout->version < SINCE_WARM_MARKS) {
+            losses.warm_functions++;
+            continue;
+        }
+        losses.bitmaps += function->bitmap_size && layout->version < SINCE_BITMAPS;
+        fit_values(function, layout->version, &losses);
+        array_push(&layout->entries,
+                   (struct entry){function->name->guid, function, function_size(layout, function),
+                                  function->name->size});
+    }
+    report_losses(&losses, layout);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+
+    return a->guid != b->guid ? COMPARE(a->guid, b->guid)
+                              : COMPARE(a->function->hash, b->function->hash);
+}
+
+static size_t bucket_of(const struct layout *layout, size_t position)
+{
+    return layout->entries.items[position].guid & (((size_t)1 << layout->bucket_bits) - 1);
+}
+
+static bool starts_bucket(const struct layout *layout, size_t position)
+{
+    return !position || bucket_of(layout, position) != bucket_of(layout, position - 1);
+}
+
+/* A counting sort by bucket, and then a sort of each. */
+static void sort_into_buckets(struct layout *layout)
+{
+    size_t count = layout->entries.count;
+    unsigned bits = 1;
+
+    while ((size_t)1 << bits <= count * 4 / 3)
+        bits++;
+    layout->bucket_bits = bits;
+    size_t buckets = (size_t)1 << bits;
+    uint32_t *starts = xcalloc(buckets + 1, sizeof *starts);
+    struct entry *sorted = xcalloc(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        starts[bucket_of(layout, i)]++;
+    for (size_t bucket = 1; bucket <= buckets; bucket++)
+        starts[bucket] += starts[bucket - 1];
+    for (size_t i = 0; i < count; i++)
+        sorted[--starts[bucket_of(layout, i)]] = layout->entries.items[i];
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        if (starts[bucket + 1] - starts[bucket] > 1)
+            qsort(sorted + starts[bucket], starts[bucket + 1] - starts[bucket], sizeof *sorted,
+                  compare_entries);
+    free(layout->entries.items);
+    layout->entries.items = sorted;
+    layout->entries.capacity = count;
+    free(starts);
+}
+
+static bool starts_item(const struct layout *layout, size_t position)
+{
+    const struct entry *entries = layout->entries.items;
+
+    return !position || entries[position].guid != entries[position - 1].guid;
+}
+
 static size_t header_size(const struct layout *layout)
 {
     size_t summaries = layout->profile->flags & INSTR_CONTEXT_SENSITIVE ? 2 : 1;
@@ -169,7 +186,7 @@ static void place_items(struct layout *layout)
 
     layout->bucket_offsets = xcalloc((size_t)1 << layout->bucket_bits, sizeof(uint64_t));
     for (size_t i = 0; i < layout->entries.count; i++) {
-        const struct instr_function *function = layout->entries.items[i].function;
+        const struct entry *entry = &layout->entries.items[i];
 
         if (starts_bucket(layout, i)) {
             layout->bucket_offsets[bucket_of(layout, i)] = offset;
@@ -177,9 +194,9 @@ static void place_items(struct layout *layout)
         }
         if (starts_item(layout, i)) {
             layout->name_count++;
-            offset += ITEM_HEADER_SIZE + function->name->size;
+            offset += ITEM_HEADER_SIZE + entry->name_size;
         }
-        offset += function_size(layout, function);
+        offset += entry->size;
     }
     layout->items_end = offset;
 }
@@ -202,33 +219,47 @@ static void gather_binary_ids(struct layout *layout)
     }
 }
 
+typedef ARRAY(const struct name *) name_array;
+
+static name_array list_vtables(const struct instr_profile *profile)
+{
+    bool *listed = xcalloc(profile->keys->names.count, sizeof *listed);
+    name_array vtables = {0};
+
+    ARRAY_EACH(function, &profile->functions)
+        ARRAY_EACH(value, &function->values) {
+            const struct name *name =
+                value->kind == VALUE_VTABLE ? name_find(profile->keys, value->value) : NULL;
+
+            if (name && name->text && !listed[name->id] &&
+                !strchr(name->text, VTABLE_NAME_SEPARATOR)) {
+                listed[name->id] = true;
+                array_push(&vtables, name);
+            }
+        }
+    free(listed);
+    array_sort(&vtables, name_pointer_compare);
+    return vtables;
+}
+
 /* Left uncompressed, so that a clang built without zlib can read them. */
 static void gather_vtable_names(struct layout *layout)
 {
-    const struct keys *keys = layout->profile->keys;
-    bool *listed = xcalloc(keys->names.count, sizeof *listed);
+    name_array vtables = list_vtables(layout->profile);
     struct buffer names = {0};
 
-    ARRAY_EACH(entry, &layout->entries)
-        ARRAY_EACH(value, &entry->function->values) {
-            const struct name *name =
-                value->kind == VALUE_VTABLE ? name_find(keys, value->value) : NULL;
-
-            if (!name || !name->text || listed[name->id] ||
-                strchr(name->text, VTABLE_NAME_SEPARATOR))
-                continue;
-            listed[name->id] = true;
-            if (names.size)
-                buffer_add_char(&names, VTABLE_NAME_SEPARATOR);
-            buffer_add_text(&names, name_text(name));
-        }
+    ARRAY_EACH(name, &vtables) {
+        if (names.size)
+            buffer_add_char(&names, VTABLE_NAME_SEPARATOR);
+        buffer_add_text(&names, name_text(*name));
+    }
     if (names.size) {
         buffer_add_uleb(&layout->vtable_names, names.size);
         buffer_add_uleb(&layout->vtable_names, 0);
         buffer_add_text(&layout->vtable_names, buffer_text(&names));
     }
     buffer_deinit(&names);
-    free(listed);
+    array_deinit(&vtables);
 }
 
 static void put_header(struct buffer *out, const struct layout *layout)
@@ -336,12 +367,30 @@ static void put_item_header(struct buffer *out, const struct layout *layout, siz
     const struct name *name = entries[first].function->name;
     uint64_t size = 0;
 
-    for (size_t i = first; i < layout->entries.count && entries[i].key == entries[first].key; i++)
-        size += function_size(layout, entries[i].function);
+    for (size_t i = first; i < layout->entries.count && entries[i].guid == entries[first].guid; i++)
+        size += entries[i].size;
     buffer_add_u64(out, name->guid);
     buffer_add_u64(out, name->size);
     buffer_add_u64(out, size);
     buffer_add_text(out, name_text(name));
+}
+
+/* In the order of the file, functions lie anywhere in memory. So they are fetched ahead, in two
+ * steps for the two levels of pointers. */
+static void prefetch_after(const struct layout *layout, size_t position)
+{
+    enum { NEAR = 6, FAR = 12 };
+
+    if (position + FAR >= layout->entries.count)
+        return;
+    const struct instr_function *near = layout->entries.items[position + NEAR].function;
+    const struct instr_function *far = layout->entries.items[position + FAR].function;
+    prefetch(far);
+    prefetch(&far->values.count);
+    name_prefetch(near->name);
+    prefetch(near->counters);
+    prefetch(&near->counters[near->counter_count - 1]);
+    prefetch(near->values.items);
 }
 
 static void put_buckets(struct output *output, const struct layout *layout)
@@ -350,6 +399,7 @@ static void put_buckets(struct output *output, const struct layout *layout)
     size_t buckets = (size_t)1 << layout->bucket_bits;
 
     for (size_t i = 0; i < layout->entries.count; i++) {
+        prefetch_after(layout, i);
         if (starts_bucket(layout, i))
             put_bucket_header(out, layout, i);
         if (starts_item(layout, i))

@@ -1,7 +1,6 @@
 #include "common/instr/instr.h"
 
 #include "common/base/count.h"
-#include "common/base/hash.h"
 
 struct rival {
     struct {
@@ -25,45 +24,26 @@ void instr_deinit(struct instr_profile *profile)
     array_deinit(&profile->functions);
     table_deinit(&profile->build_ids);
     table_deinit(&profile->rivals);
-    index_deinit(&profile->index);
+    version_index_deinit(&profile->positions);
     arena_deinit(&profile->arena);
-}
-
-static uint64_t hash_key(const struct name *name, uint64_t hash)
-{
-    return hash_word((uintptr_t)name, hash);
 }
 
 struct instr_function *instr_find(const struct instr_profile *profile, const struct name *name,
                                   uint64_t hash)
 {
-    struct index_search search = index_search(&profile->index, hash_key(name, hash));
+    uint32_t position = version_find(&profile->positions, name, hash);
 
-    while (index_next(&search)) {
-        struct instr_function *function = &profile->functions.items[search.position];
-
-        if (function->name == name && function->hash == hash)
-            return function;
-    }
-    return NULL;
+    return position == NO_VERSION ? NULL : &profile->functions.items[position];
 }
 
 static struct instr_function *function_of(struct instr_profile *profile, const struct name *name,
                                           uint64_t hash)
 {
-    struct instr_function *function =
-        profile->last < profile->functions.count ? &profile->functions.items[profile->last] : NULL;
+    uint32_t position = version_insert(&profile->positions, name, hash);
 
-    if (function && function->name == name && function->hash == hash)
-        return function;
-    function = instr_find(profile, name, hash);
-    if (!function) {
-        index_add(&profile->index, hash_key(name, hash), profile->functions.count);
+    if (position == profile->functions.count)
         array_push(&profile->functions, (struct instr_function){.name = name, .hash = hash});
-        function = &array_last(&profile->functions);
-    }
-    profile->last = (size_t)(function - profile->functions.items);
-    return function;
+    return &profile->functions.items[position];
 }
 
 static void add_counters(struct instr_profile *profile, struct instr_function *function,
@@ -75,8 +55,9 @@ static void add_counters(struct instr_profile *profile, struct instr_function *f
     if (!function->counter_count)
         function->counter_count = (uint32_t)record->size;
     if (function->counter_count != record->size) {
+        size_t position = (size_t)(function - profile->functions.items);
         struct rival *rival =
-            table_insert(&profile->rivals, &(struct rival){.key = {profile->last, record->size}});
+            table_insert(&profile->rivals, &(struct rival){.key = {position, record->size}});
 
         counters = &rival->counters;
         mark = &rival->mark;
@@ -209,12 +190,9 @@ static void settle_rivals(struct instr_profile *profile)
 
 static void rebuild_index(struct instr_profile *profile)
 {
-    index_deinit(&profile->index);
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        const struct instr_function *function = &profile->functions.items[i];
-
-        index_add(&profile->index, hash_key(function->name, function->hash), i);
-    }
+    version_index_deinit(&profile->positions);
+    ARRAY_EACH(function, &profile->functions)
+        version_insert(&profile->positions, function->name, function->hash);
 }
 
 static void drop_uncounted(struct instr_profile *profile)

@@ -4,6 +4,7 @@
 #define COMMON_INSTR_INSTR_H
 
 #include "common/base/table.h"
+#include "common/instr/versions.h"
 #include "common/profile/summary.h"
 #include "common/stream/record.h"
 
@@ -56,8 +57,7 @@ struct instr_profile {
     struct table build_ids; /* Of struct instr_build_id; once settled, in order. */
 
     struct arena arena;
-    struct index index;
-    size_t last;         /* The position of the function that was last added to. */
+    struct version_index positions;
     struct table rivals; /* Counter vectors whose size differs from their function's first. */
     uint64_t dropped_bitmaps;
 };

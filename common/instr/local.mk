@@ -13,4 +13,6 @@ libcommon_a_SOURCES += \
 	common/instr/records.h \
 	common/instr/statics.c \
 	common/instr/statics.h \
-	common/instr/text.c
+	common/instr/text.c \
+	common/instr/versions.c \
+	common/instr/versions.h

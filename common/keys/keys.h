@@ -82,6 +82,8 @@ void name_learn(struct keys *keys, struct text text);
 const struct name *name_find(const struct keys *keys, uint64_t guid);
 /* Plain names in byte order, then hashed ones by number. */
 int name_compare(const struct name *a, const struct name *b);
+/* The same, for qsort on an array of pointers to names. */
+int name_pointer_compare(const void *a, const void *b);
 /* For messages and reports: the text, or md5:HEX. Owned by `keys`. */
 NEVER_NULL const char *name_shown(struct keys *keys, const struct name *name);
 
@@ -90,8 +92,8 @@ static inline void name_prefetch(const struct name *name)
 {
     enum { CACHE_LINE = 64 };
 
-    __builtin_prefetch(name);
-    __builtin_prefetch((const char *)name + CACHE_LINE);
+    prefetch(name);
+    prefetch((const char *)name + CACHE_LINE);
 }
 
 /* Starts to load what name_of will need for these texts. */

@@ -141,6 +141,11 @@ int name_compare(const struct name *a, const struct name *b)
     return COMPARE(a->guid, b->guid);
 }
 
+int name_pointer_compare(const void *a, const void *b)
+{
+    return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
+}
+
 const char *name_shown(struct keys *keys, const struct name *name)
 {
     char hashed[sizeof "md5:0123456789abcdef"];

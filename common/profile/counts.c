@@ -27,11 +27,6 @@ static int compare_bodies(const void *left, const void *right)
     return order ? order : COMPARE(a->checksum, b->checksum);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
-}
-
 static bool is_in_order(const void *items, size_t count, size_t size,
                         int (*compare)(const void *, const void *))
 {
@@ -223,7 +218,7 @@ static void settle_symbols(struct profile *profile)
 {
     size_t kept = 0;
 
-    if (!PUT_IN_ORDER(&profile->symbols, compare_names))
+    if (!PUT_IN_ORDER(&profile->symbols, name_pointer_compare))
         return;
     for (size_t i = 1; i < profile->symbols.count; i++)
         if (profile->symbols.items[i] != profile->symbols.items[kept])

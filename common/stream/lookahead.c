@@ -16,12 +16,23 @@ static void add_frame(struct batch *batch, struct text frame)
         batch->names[batch->count++] = name;
 }
 
-/* Takes every line for "TYPE CONTEXT FUNCTION ...", or for a context's definition. */
+/* The other lines about an instrumented function mostly follow its counters. */
+static bool add_instrumented(struct batch *batch, struct text type, struct text line)
+{
+    struct text function, rest;
+
+    if (!text_is(type, "counters") || !text_split(line, '\t', &function, &rest))
+        return false;
+    batch->names[batch->count++] = function;
+    return true;
+}
+
+/* Takes every other line for "TYPE CONTEXT FUNCTION ...", or for a context's definition. */
 static void add_line(struct batch *batch, struct text line)
 {
     struct text type, context, function, rest, callee;
 
-    if (!text_split(line, '\t', &type, &line))
+    if (!text_split(line, '\t', &type, &line) || add_instrumented(batch, type, line))
         return;
     bool same_body = batch->body.size && line.size > batch->body.size &&
                      memcmp(line.data, batch->body.data, batch->body.size) == 0;
@@ -36,7 +47,7 @@ static void add_line(struct batch *batch, struct text line)
         add_frame(batch, context);
         batch->names[batch->count++] = function;
     }
-    if (text_is(type, "target") && text_split_last(line, '\t', &line, &rest) &&
+    if ((text_is(type, "target") || text_is(type, "icall")) && text_split_last(line, '\t', &line, &rest) &&
         text_split_last(line, '\t', &rest, &callee))
         batch->names[batch->count++] = callee;
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/stream/spell.h"
+#include "filters/aggregate/text_sort.h"
 
 struct value {
     uint64_t key;
@@ -159,13 +160,6 @@ static struct text spelling_of(struct atoms *atoms, enum atom_class class, uint3
                          atoms->scratch.size};
 }
 
-static int compare_spellings(const void *a, const void *b, void *spellings)
-{
-    const struct text *texts = spellings;
-
-    return text_compare(texts[*(const uint32_t *)a], texts[*(const uint32_t *)b]);
-}
-
 static int compare_contexts(const void *a, const void *b, void *atoms)
 {
     return context_compare(atom_context(atoms, *(const uint32_t *)a),
@@ -180,7 +174,7 @@ static void sort_by_spelling(struct atoms *atoms, enum atom_class class, uint32_
 
     for (uint32_t atom = 0; atom < count; atom++)
         spellings[atom] = spelling_of(atoms, class, atom, &arena);
-    qsort_r(order, count, sizeof *order, compare_spellings, spellings);
+    sort_texts(spellings, count, order);
     arena_deinit(&arena);
     free(spellings);
 }

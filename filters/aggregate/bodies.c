@@ -181,10 +181,10 @@ static void write_tally(const struct atoms *atoms, const struct tally *tally, en
  * in two steps for the two levels of pointers. */
 static void prefetch_members(const struct tally *tally)
 {
-    __builtin_prefetch(tally->key.context);
+    prefetch(tally->key.context);
     name_prefetch(tally->key.function);
-    __builtin_prefetch(tally->entries.items);
-    __builtin_prefetch(&array_last(&tally->entries));
+    prefetch(tally->entries.items);
+    prefetch(&array_last(&tally->entries));
 }
 
 static void prefetch_names(const struct atoms *atoms, const struct tally *tally,

@@ -6,10 +6,14 @@ aggregate_SOURCES = \
 	filters/aggregate/atoms.h \
 	filters/aggregate/bodies.c \
 	filters/aggregate/bodies.h \
+	filters/aggregate/counted.c \
+	filters/aggregate/counted.h \
 	filters/aggregate/merge.h \
 	filters/aggregate/order.c \
 	filters/aggregate/sorted.c \
 	filters/aggregate/sorted.h \
+	filters/aggregate/text_sort.c \
+	filters/aggregate/text_sort.h \
 	filters/aggregate/totals.c \
 	filters/aggregate/totals.h \
 	filters/aggregate/weights.c \

@@ -65,15 +65,10 @@ static void write_row(const struct listing *listing, const struct row *row, stru
 
     buffer_add_text(out, buffer_text(&listing->prefix));
     spell_key_field(out, listing, listing->group_size, row->key.atom);
-    if (value)
+    if (value) {
         buffer_add_char(out, '\t');
-    if (value && value->kind == FIELD_NUMBER)
         buffer_add_decimal(out, row->number);
-    else if (value && value->kind == FIELD_VECTOR)
-        spell_vector(out, (struct vector){row->vector,
-                                          atom_value(listing->atoms, ATOM_NUMBER, row->key.atom)});
-    else if (value)
-        spell_field(out, &(struct record){.count = row->number}, value, false);
+    }
     buffer_add_char(out, '\n');
     output_drain(output);
 }
@@ -176,9 +171,12 @@ void totals_write(struct totals *totals, struct writer *writer)
     qsort(types, COUNT_OF(types), sizeof *types, compare_types);
     atoms_rank(&totals->atoms);
     bodies_sort(&totals->bodies);
+    counted_sort(&totals->counted);
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (record_has_body(types[i]))
             bodies_write(&totals->bodies, types[i], &writer->output);
+        else if (record_is_instrumentation(types[i]))
+            counted_write(&totals->counted, types[i], &writer->output);
         else if (types[i] != RECORD_CONTEXT)
             write_shelf(totals, types[i], &writer->output);
         else if (!totals->atoms.expand)

@@ -5,6 +5,7 @@ void totals_init(struct totals *totals, struct keys *keys, bool expand)
     *totals = (struct totals){0};
     atoms_init(&totals->atoms, keys, expand);
     bodies_init(&totals->bodies, &totals->atoms);
+    counted_init(&totals->counted, &totals->atoms);
     for (size_t type = 0; type < RECORD_TYPE_COUNT; type++) {
         totals->shelves[type].groups = TABLE_OF(struct group);
         totals->shelves[type].rows = TABLE_OF(struct row);
@@ -18,8 +19,8 @@ void totals_deinit(struct totals *totals)
         table_deinit(&totals->shelves[type].rows);
     }
     bodies_deinit(&totals->bodies);
+    counted_deinit(&totals->counted);
     atoms_deinit(&totals->atoms);
-    arena_deinit(&totals->arena);
 }
 
 static uint32_t find_group(struct shelf *shelf, const struct group *group)
@@ -50,21 +51,14 @@ static struct row *find_row(struct totals *totals, const struct record *record)
 
 void totals_add(struct totals *totals, const struct record *record, struct weight weight)
 {
-    if (record_has_body(record->type)) {
-        bodies_add(&totals->bodies, record, weight);
-        return;
-    }
     const struct record_schema *schema = &record_schemas[record->type];
-    const struct field_schema *value = value_field(schema);
-    struct row *row = find_row(totals, record);
 
-    if (!value)
-        return;
-    if (value->kind != FIELD_VECTOR) {
-        merge_number(&row->number, record->count, schema->merge, weight);
-        return;
-    }
-    if (!row->vector)
-        row->vector = arena_alloc(&totals->arena, MAX(record->vector.count, 1) * sizeof(uint64_t));
-    merge_vector(row->vector, record->vector, schema->merge, weight);
+    if (record_has_body(record->type))
+        bodies_add(&totals->bodies, record, weight);
+    else if (record_is_instrumentation(record->type))
+        counted_add(&totals->counted, record, weight);
+    else if (value_field(schema))
+        merge_number(&find_row(totals, record)->number, record->count, schema->merge, weight);
+    else
+        find_row(totals, record);
 }

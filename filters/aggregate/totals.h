@@ -5,6 +5,7 @@
 
 #include "common/stream/writer.h"
 #include "filters/aggregate/bodies.h"
+#include "filters/aggregate/counted.h"
 #include "filters/aggregate/merge.h"
 
 struct group {
@@ -17,10 +18,7 @@ struct row {
     struct {
         uint32_t group, atom;
     } key;
-    union {
-        uint64_t number;
-        uint64_t *vector; /* In the arena. The key's last field is its size. */
-    };
+    uint64_t number;
 };
 
 /* The records of one type. */
@@ -34,7 +32,7 @@ struct totals {
     struct atoms atoms;
     struct bodies bodies;
     struct shelf shelves[RECORD_TYPE_COUNT]; /* For the types that have no body. */
-    struct arena arena;
+    struct counted counted;
 };
 
 void totals_init(struct totals *totals, struct keys *keys, bool expand);

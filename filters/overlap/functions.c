@@ -146,18 +146,13 @@ static void add_function_row(struct grid *grid, const struct comparison *compari
     free(name);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
-}
-
 static void print_listed(struct comparison *comparison)
 {
     struct grid grid = {0};
 
     if (!comparison->listed.count)
         return;
-    array_sort(&comparison->listed, compare_names);
+    array_sort(&comparison->listed, name_pointer_compare);
     grid_titles(&grid, "of base\tof test\tshare-ratio\t<function");
     grid_end_row(&grid);
     ARRAY_EACH(name, &comparison->listed)
