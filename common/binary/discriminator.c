@@ -29,10 +29,21 @@ static uint32_t base_beside_probe(uint32_t packed)
     return packed & 1U << 28 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
 }
 
+/* The copy's number stays in the key, so that copies are counted apart and emit can sum them. */
+static struct discriminator take_gcc_factor(uint32_t packed)
+{
+    enum { FACTOR_SHIFT = 8, FACTOR_BITS = 0x7f << FACTOR_SHIFT };
+    uint32_t factor = (packed & FACTOR_BITS) >> FACTOR_SHIFT;
+
+    return (struct discriminator){packed & ~(uint32_t)FACTOR_BITS, factor ? factor : 1};
+}
+
 struct discriminator discriminator_decode(uint32_t packed, enum discriminator_scheme scheme)
 {
-    if (scheme == DISCRIMINATORS_FLOW_SENSITIVE)
+    if (scheme == DISCRIMINATORS_FLOW_SENSITIVE || scheme == DISCRIMINATORS_GCC_PLAIN)
         return (struct discriminator){packed, 1};
+    if (scheme == DISCRIMINATORS_GCC_FIELDS)
+        return take_gcc_factor(packed);
     if (holds_probe(packed))
         return (struct discriminator){base_beside_probe(packed), 1};
 

@@ -7,7 +7,9 @@
 enum discriminator_scheme {
     DISCRIMINATORS_LLVM,
     DISCRIMINATORS_FLOW_SENSITIVE,
-    DISCRIMINATORS_GCC
+    DISCRIMINATORS_GCC,       /* Up to GCC 12, which ignores them in a profile. */
+    DISCRIMINATORS_GCC_PLAIN, /* GCC 13 to 15, which look counts up by the whole number. */
+    DISCRIMINATORS_GCC_FIELDS /* From GCC 16: a base, a factor and the number of a copy. */
 };
 
 struct discriminator {

@@ -157,6 +157,12 @@ static struct source_line *find_lines(const struct source_reader *reader,
 
 static enum discriminator_scheme scheme_of(const struct unit *unit)
 {
+    enum { FIRST_WITH_LOOKUP = 13, FIRST_WITH_FIELDS = 16 };
+
+    if (unit->gcc_release >= FIRST_WITH_FIELDS)
+        return DISCRIMINATORS_GCC_FIELDS;
+    if (unit->gcc_release >= FIRST_WITH_LOOKUP)
+        return DISCRIMINATORS_GCC_PLAIN;
     if (unit->by_gcc)
         return DISCRIMINATORS_GCC;
     return binary_is_flow_sensitive(unit->binary) ? DISCRIMINATORS_FLOW_SENSITIVE

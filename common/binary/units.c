@@ -152,6 +152,17 @@ struct unit *binary_unit_at(struct binary *binary, uint64_t address)
     return range ? binary_unit(binary, range->value) : NULL;
 }
 
+/* Of a producer such as "GNU C++17 12.2.0 -O2"; 0 if it names none. */
+static uint64_t release_in(struct text producer)
+{
+    uint64_t release;
+
+    for (struct text word, rest; text_take_word(&producer, &word);)
+        if (text_split(word, '.', &word, &rest) && text_to_decimal(word, &release))
+            return release;
+    return 0;
+}
+
 static void open_unit(struct unit *unit)
 {
     Dwarf_Attribute attribute;
@@ -170,6 +181,7 @@ static void open_unit(struct unit *unit)
         dwarf_formstring(dwarf_attr(&unit->full_die, DW_AT_producer, &attribute));
 
     unit->by_gcc = producer && strncmp(producer, "GNU ", 4) == 0;
+    unit->gcc_release = unit->by_gcc ? release_in(text_of(producer)) : 0;
 }
 
 static bool may_hold_subprograms(const struct unit *unit, int tag)

@@ -82,6 +82,16 @@ static void fit_lines(struct fitter *fitter, struct body *into, const struct bod
     }
 }
 
+/* A part that was split off and inlined again shows as the function inside itself, at its first
+ * line. GCC applies the profile before it splits. */
+static struct body *inlinee_in(const struct fitter *fitter, struct body *parent,
+                               struct location site, const struct name *name)
+{
+    if (name == parent->name && site.offset == 0)
+        return parent;
+    return profile_inlinee(fitter->out, parent, site, name, 0);
+}
+
 static void fit_body(struct fitter *fitter, struct body *into, const struct body *from)
 {
     fit_lines(fitter, into, from);
@@ -99,7 +109,7 @@ static void fit_body(struct fitter *fitter, struct body *into, const struct body
         if (site.discriminator > DISCRIMINATOR_MASK)
             fitter->losses.locations++;
         else
-            fit_body(fitter, profile_inlinee(fitter->out, into, site, name, 0), *inlinee);
+            fit_body(fitter, inlinee_in(fitter, into, site, name), *inlinee);
     }
 }
 
@@ -127,13 +137,31 @@ static bool is_part(const struct name *name)
     return strstr(name->text, ".cold") || strstr(name->text, ".part.");
 }
 
+/* Where a context's counts go: into its caller if it was inlined there, else to its function. A
+ * caller without a body had no instruction of its own, and so was inlined too. */
+static struct body *place_context(const struct fitter *fitter, const struct profile *in,
+                                  const struct context *callers, const struct name *name,
+                                  size_t nesting)
+{
+    const struct body *body = callers ? profile_find_function(in, callers, name, 0) : NULL;
+    bool inlined = !body || body->attributes & (ATTRIBUTE_WAS_INLINED | ATTRIBUTE_SHOULD_INLINE);
+
+    if (!callers || !inlined || nesting == PROFILE_MAX_NESTING)
+        return profile_function(fitter->out, NULL, fit_name(fitter, name), 0);
+    struct location site = fit_location(fitter, callers->frame.location);
+    site.discriminator &= DISCRIMINATOR_MASK;
+    return inlinee_in(fitter,
+                      place_context(fitter, in, callers->parent, callers->frame.name, nesting + 1),
+                      site, fit_name(fitter, name));
+}
+
 struct gcc_losses gcc_fit(struct profile *out, const struct profile *in, unsigned release)
 {
     struct fitter fitter = {out, release, .losses.halvings = halvings_needed(in)};
 
     ARRAY_EACH(each, &in->functions) {
         const struct body *function = *each;
-        struct body *into = profile_function(out, NULL, fit_name(&fitter, function->name), 0);
+        struct body *into = place_context(&fitter, in, function->callers, function->name, 0);
         uint64_t head = fit_count(&fitter, function->head);
 
         into->head = is_part(function->name) ? MAX(into->head, head) : into->head + head;

@@ -23,8 +23,8 @@ static void remark_on_extras(const struct profile *profile)
     ARRAY_EACH(body, &profile->bodies)
         has_vtables |= (*body)->vtables.count > 0;
     if (profile->flags & PROFILE_CONTEXTS)
-        remark("GCC's format has no calling contexts, so they were added together by function; "
-               "perf2ranges --no-stacks gives GCC a better profile");
+        remark("GCC's format has no calling contexts, so those that were not inlined are summed "
+               "by function");
     if (profile->flags & PROFILE_PARTIAL)
         remark("GCC's format cannot mark a profile as partial");
     if (profile->symbols.count)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import harness
 
-ROUNDS = {"js": 12, "json": 60}
+ROUNDS = {"js": 30, "json": 600}
 RUNS = 30
 SAMPLES = 6000
 

@@ -1,0 +1,124 @@
+# GCC's AutoFDO files, through emit and ingest.
+
+load helpers
+
+# through_gcc OPTION...: LLVM text, after a trip through a GCC file.
+through_gcc() {
+    ingest | emit -f gcc "$@" | ingest | emit -f text
+}
+
+@test "gcc applies the counts and the call targets" {
+    require gcc
+    printf 'hot.isra.0:0:40\n 2: 40\n 4: 40\n 4.1: 1000\n 5: 1000\n 6: 875 other:875\n 9: 40\n' >in.txt
+    printf ' 8: triple:125\n  2: 125\n' >>in.txt
+    release=$(gcc -dumpversion)
+    ingest in.txt | emit -f gcc --gcc-version "${release%%.*}" -o profile
+    run -0 gcc -O2 -g -Werror -c -fauto-profile=profile -fdump-ipa-afdo-details=dump \
+        "$PROGRAMS/branches.c"
+    assert_output ""
+    for count in 40 1000 875 125; do
+        grep -qE "count:? ${count}[] ]" dump || fail "the dump lacks the count $count"
+    done
+}
+
+@test "a recording of a gcc build becomes a profile that gcc applies" {
+    require gcc
+    cat >main.c <<'END'
+int hot(int, int (*)(int));
+int other(int x) { return x ^ 5; }
+int main(void) { return hot(4000000, other) == 1; }
+END
+    gcc -O2 -g main.c "$PROGRAMS/branches.c" -o app
+    "$(stepper)" -n 40 -i 500 -o perf.data -- ./app
+    release=$(gcc -dumpversion)
+    perf2ranges perf.data | symbolize -b app | emit -f gcc --gcc-version "${release%%.*}" -o profile
+    gcc -O2 -g -c -fauto-profile=profile -fdump-ipa-afdo-details=dump "$PROGRAMS/branches.c"
+    indirect=$(ingest profile | awk '$1 == "line" && $3 == "hot" && int($5) == 6 && $6 > n { n = $6 } END { print n }')
+    ((indirect > 100))
+    grep -qE "count:? ${indirect}[] ]" dump
+}
+
+@test "every version of the file is read back" {
+    profile=$'main:30:2\n 1: 10 g:7 f:3\n 65535: 5\n 2: f:15\n  0: 9\n  1: g:6\n   3: 6'
+    for release in 11 12 13 16; do
+        run -0 --separate-stderr through_gcc --gcc-version "$release" <<<"$profile"
+        assert_output "$profile"
+        assert_diagnostic
+    done
+    assert_equal "$(ingest <<<"$profile" | emit -f gcc | od -An -tu4 -j4 -N4 | xargs)" 2
+}
+
+@test "create_gcov's version reads as in llvm-profdata, and so does its padded version 2" {
+    require "$PROFDATA"
+    printf 'main:30:2\n 1: 10 g:7 f:3\n 2: f:20\n  0: 20\n' | ingest | emit -f gcc --gcc-version 11 -o old
+    { printf 'adcg*704' && tail -c +9 old; } >google
+    "$PROFDATA" merge --sample --text google -o expected
+    ingest google | emit -f text | diff expected -
+    { printf 'adcg\2\0\0\0' && tail -c +9 old; } | ingest | emit -f text | diff expected -
+}
+
+@test "discriminators are fitted to the release" {
+    profile=$'f:0:0\n 1: 5\n 1.1: 9 g:4\n 1.2: 7 g:3\n 1.32769: 2\n 1.65538: 1'
+    run -0 through_gcc <<<"$profile"
+    assert_output $'f:9:0\n 1: 9 g:7'
+    run -0 --separate-stderr through_gcc --gcc-version 14 <<<"$profile"
+    assert_output $'f:23:0\n 1: 5\n 1.1: 9 g:4\n 1.2: 7 g:3\n 1.32769: 2'
+    assert_diagnostic "left out 1 locations"
+    run -0 through_gcc --gcc-version 16 <<<"$profile"
+    assert_output $'f:24:0\n 1: 5\n 1.1: 11 g:4\n 1.2: 8 g:3'
+}
+
+@test "clones and parts join their function" {
+    cat >in.txt <<'END'
+f:0:10
+ 1: 10 f.part.0:4
+ 0: f.part.0:1
+  2: 1
+f.part.0:0:4
+ 2: 4
+f.cold:0:1
+ 3: 1
+f.constprop.0.isra.0:0:5
+ 1: 5
+f.lto_priv.1:0:2
+ 1: 2
+g._omp_fn.0:0:1
+ 1: 1
+END
+    run -0 through_gcc <in.txt
+    assert_output $'f:23:17\n 1: 17 f:4\n 2: 5\n 3: 1\ng:1:1\n 1: 1'
+    run -0 through_gcc --gcc-version 16 <in.txt
+    assert_output $'f:23:17\n 1: 17 f:4\n 2: 5\n 3: 1\ng._omp_fn.0:1:1\n 1: 1'
+}
+
+@test "contexts that were inlined become inlinees, and the others are summed" {
+    run -0 --separate-stderr through_gcc <<'END'
+[main:1 @ f]:5:1
+ 1: 5
+[main:2 @ f]:7:2
+ 1: 7
+[main:1 @ f:3 @ g]:4:0
+ 0: 4
+ !Attributes: 1
+END
+    assert_output $'f:16:3\n 1: 12\n 3: g:4\n  0: 4'
+    assert_diagnostic "no calling contexts"
+}
+
+@test "counts that would overflow in GCC are scaled together" {
+    run -0 --separate-stderr through_gcc <<<$'f:0:0\n 1: 18446744073709551615\n 2: 64\n 3: 1'
+    assert_line ' 2: 2'
+    assert_line ' 3: 1'
+    assert_diagnostic "divided all counts by 2^5"
+}
+
+@test "probes, hashed names, cut files and .gcda files are refused" {
+    run --separate-stderr emit -f gcc <<<'line - f 7 1 5'
+    assert_refused "GCC needs lines"
+    run --separate-stderr emit -f gcc <<<'line - md5:0123456789abcdef 0 1 5'
+    assert_refused "ingest -b BINARY"
+    run --separate-stderr ingest < <(emit -f gcc <<<'line - f 0 1 5' | head -c 75)
+    assert_refused "stdin: offset"
+    run --separate-stderr ingest < <(printf 'adcg*22B\0\0\0\0\0\0\0\0')
+    assert_refused ".gcda file"
+}
