@@ -109,6 +109,14 @@ ip /parent - 2004 1
 ip [unknown] - 0 1"
 }
 
+@test "perf2ranges follows code that a program has copied to huge pages" {
+    record "mmap 1 401000 800000 1000 /app" "mmap 1 600000 200000 0 '/anon_hugepage (deleted)'" \
+        "mmap 1 900000 1000 0 //anon" "sample 1 600010" "sample 1 900010"
+    run converted perf.data
+    assert_line "ip /app - 200010 1"
+    assert_line "ip /tmp/perf-1.map - 900010 1"
+}
+
 @test "perf2ranges puts records in order of time" {
     record "mmap 1 1000 1000 0 /old time=1" "sample 1 1000 time=30" round \
         "mmap 1 1000 1000 0 /new time=20" "sample 1 1000 time=10" "sample 1 1000 time=11" round

@@ -5,6 +5,7 @@ enum { FORMAT_LOST = 1 << 4, BRANCH_HW_INDEX = 1 << 17 };
 
 /* Bits of the attribute's flags. */
 enum { FLAG_SAMPLE_ID_ALL = 1 << 18, FLAG_EXCLUDE_CALLCHAIN_USER = 1 << 22 };
+#define FLAG_BUILD_ID (1ULL << 34)
 
 struct event_id {
     uint64_t key;
@@ -55,6 +56,7 @@ static struct event read_attribute(struct cursor *attribute)
     }
     event.sample_id_all = flags & FLAG_SAMPLE_ID_ALL;
     event.user_stack_missing = flags & FLAG_EXCLUDE_CALLCHAIN_USER;
+    event.maps_with_build_ids = flags & FLAG_BUILD_ID;
     event.name = default_name(type, config);
     return event;
 }

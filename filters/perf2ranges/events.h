@@ -9,8 +9,9 @@
 struct event {
     char *name; /* Owned. */
     uint64_t sample_type, read_format, branch_type;
-    bool sample_id_all;      /* Records other than samples end with a time and an id too. */
-    bool user_stack_missing; /* As with --call-graph dwarf or lbr. */
+    bool sample_id_all;       /* Records other than samples end with a time and an id too. */
+    bool user_stack_missing;  /* As with --call-graph dwarf or lbr. */
+    bool maps_with_build_ids; /* As with --buildid-mmap. */
     bool selected;
     uint64_t samples;
 };

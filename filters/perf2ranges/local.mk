@@ -36,6 +36,7 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/script_fields.h \
 	filters/perf2ranges/script_frames.c \
 	filters/perf2ranges/script_frames.h \
+	filters/perf2ranges/script_scan.h \
 	filters/perf2ranges/space.c \
 	filters/perf2ranges/space.h \
 	filters/perf2ranges/time_order.c \

@@ -54,7 +54,7 @@ void locate_branches(struct locator *locator, const char *entries, size_t count,
         newer_to = to;
         if (!from && !to)
             continue;
-        if (mapping_covers(&usual, from) & mapping_covers(&usual, to) & !(same & (to > from))) {
+        if (mapping_covers(&usual, from) && mapping_covers(&usual, to) && !(same & (to > from))) {
             *branch++ = (struct taken_branch){within(&usual, from), within(&usual, to)};
             continue;
         }

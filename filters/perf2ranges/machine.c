@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
+
 void machine_init(struct machine *machine)
 {
     *machine = (struct machine){.tasks = TABLE_OF(struct task)};
@@ -81,6 +83,20 @@ static void place_kernel(struct machine *machine, const struct mmap_event *event
     mapping->offset = mapping->start - event->offset;
 }
 
+/* A program that moves its code to huge pages maps memory over its own file, and copies it in. */
+static const struct mapping *find_copied_code(const struct machine *machine,
+                                              const struct mmap_event *event)
+{
+    const struct task *process = machine_task(machine, event->task.pid);
+
+    if (!process || event->in_kernel || (event->start | event->size) % HUGE_PAGE_SIZE)
+        return NULL;
+    const struct mapping *old = space_find(process->space, event->start);
+    if (!old || old->offset == old->start || event->size > old->size - (event->start - old->start))
+        return NULL;
+    return old;
+}
+
 static void place(struct machine *machine, const struct mmap_event *event, struct mapping *mapping)
 {
     struct text path = event->path;
@@ -88,6 +104,12 @@ static void place(struct machine *machine, const struct mmap_event *event, struc
 
     if (event->in_kernel && text_take_prefix(&path, KERNEL_PATH)) {
         place_kernel(machine, event, path, mapping);
+        return;
+    }
+    const struct mapping *copied = is_anonymous(path) ? find_copied_code(machine, event) : NULL;
+    if (copied) {
+        mapping->binary = copied->binary;
+        mapping->offset = copied->offset + (event->start - copied->start);
         return;
     }
     if (is_anonymous(path)) { /* Under the name that perf shows. */

@@ -131,10 +131,12 @@ static bool needs_features_first(const struct perf_data *data, const struct file
     if (options->mode != MODE_CONVERT || options->no_stacks ||
         !(file->features >> FEATURE_BUILD_ID & 1))
         return false;
-    ARRAY_EACH(event, &data->events.all)
-        if (event->sample_type & PERF_SAMPLE_CALLCHAIN && !event->user_stack_missing)
-            return true;
-    return false;
+    bool stacks = false, ids_at_hand = false;
+    ARRAY_EACH(event, &data->events.all) {
+        stacks |= event->sample_type & PERF_SAMPLE_CALLCHAIN && !event->user_stack_missing;
+        ids_at_hand |= event->maps_with_build_ids;
+    }
+    return stacks && !ids_at_hand;
 }
 
 static void read_header(struct file *file)

@@ -10,7 +10,7 @@
 enum { RECORD_KSYMBOL = 17, MISC_MMAP_BUILD_ID = 1 << 14, KSYMBOL_UNREGISTER = 1 };
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
-enum { MIB = 1024 * 1024, SORT_BUFFER_MIB = 16, SORT_BUFFER_MIB_PER_RING = 2 };
+enum { MIB = 1024 * 1024, SORT_BUFFER_MIB = 16, SORT_BUFFER_MIB_PER_RING = 2, MAX_RINGS = 512 };
 
 static unsigned mode_of(const struct perf_record *record)
 {
@@ -179,8 +179,8 @@ static void enqueue(struct perf_data *data, const struct perf_record *record)
         return;
     }
     /* Two rounds of perf's buffers, at twice their default size. */
-    data->order.limit =
-        MIB * (mib ?: SORT_BUFFER_MIB + SORT_BUFFER_MIB_PER_RING * data->events.ring_count);
+    size_t rings = MIN(data->events.ring_count, MAX_RINGS);
+    data->order.limit = MIB * (mib ?: SORT_BUFFER_MIB + SORT_BUFFER_MIB_PER_RING * rings);
     time_order_add(&data->order, record, event ? event_record_time(event, record) : 0);
 }
 

@@ -65,7 +65,7 @@ static void start_locator(struct script *script, struct locator *locator)
 static void add_branches(struct script *script, struct text text, struct locator *locator)
 {
     struct sample *sample = script->recording->sample;
-    struct text rest = script_parse_branches(text, locator, sample), word;
+    struct text rest = script_parse_branches(text, &script->scratch, locator, sample), word;
 
     if (!text_take_word(&rest, &word) || word.data[word.size - 1] == ':') /* Another field. */
         return;
@@ -293,4 +293,5 @@ void script_read(struct recording *recording, struct input *input)
     report(&script);
     script_frames_deinit(&script.frames);
     space_release(script.anyones);
+    buffer_deinit(&script.scratch);
 }

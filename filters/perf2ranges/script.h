@@ -33,6 +33,7 @@ struct script {
     bool frames_may_be_samples; /* The pending ones are indented like samples of only an ip. */
     uint64_t repeats, repeats_line;
     uint64_t malformed;
+    struct buffer scratch;
 };
 
 /* script_events.c: takes a line from PERF_RECORD_ on. False if it is malformed. */

@@ -3,7 +3,7 @@
 #ifndef PERF2RANGES_SCRIPT_BRANCHES_H
 #define PERF2RANGES_SCRIPT_BRANCHES_H
 
-#include "common/base/text.h"
+#include "common/base/buffer.h"
 #include "filters/perf2ranges/locator.h"
 
 /* Where the first entry starts, or the size of the line. */
@@ -11,6 +11,7 @@ size_t script_find_branches(struct text line);
 
 /* Sets the sample's branches, and returns the rest of the text: empty unless an entry is malformed
  * or the sample is full. */
-struct text script_parse_branches(struct text text, struct locator *locator, struct sample *sample);
+struct text script_parse_branches(struct text text, struct buffer *scratch, struct locator *locator,
+                                  struct sample *sample);
 
 #endif
