@@ -209,6 +209,13 @@ EOF
     assert_equal "$(cat out)" old
 }
 
+@test "symbolize names the missing stage, with or without stacks" {
+    for stack in "" first_return; do
+        run --separate-stderr symbolize -b flows < <(spread top 1 $stack)
+        assert_refused "put ip2ranges -b flows before symbolize"
+    done
+}
+
 # random_function SEED BLOCKS REACH: writes ./out.
 random_function() {
     python3 "$PROGRAMS/random-flow.py" make "$@"

@@ -99,9 +99,9 @@ static void cut_into_blocks(struct cfg *cfg, const struct survey *survey)
     }
 }
 
-static struct block_list list_orphans(struct cfg *cfg)
+static struct block_list list_orphans(const struct cfg *cfg, uint32_t *room)
 {
-    struct block_list list = {arena_alloc(&cfg->arena, cfg->blocks.count * sizeof(uint32_t)), 0};
+    struct block_list list = {room, 0};
 
     for (uint32_t i = 0; i < cfg->blocks.count; i++)
         if (cfg->blocks.items[i].orphan)
@@ -110,13 +110,15 @@ static struct block_list list_orphans(struct cfg *cfg)
 }
 
 /* One list for each table. The caller frees the array. */
-static struct block_list *list_cases(struct cfg *cfg, const struct table *tables)
+static struct block_list *list_cases(const struct cfg *cfg, const struct table *tables,
+                                     uint32_t *room)
 {
     struct block_list *lists = xcalloc(tables->count, sizeof *lists), *list = lists;
     struct block_list **listed_in = xcalloc(cfg->blocks.count, sizeof *listed_in);
 
     TABLE_EACH(struct jump_table, table, tables) {
-        list->items = arena_alloc(&cfg->arena, table->targets.count * sizeof(uint32_t));
+        list->items = room;
+        room += table->targets.count;
         ARRAY_EACH(target, &table->targets) {
             if (*target == NO_TARGET || listed_in[cfg->block_of[*target]] == list)
                 continue;
@@ -132,7 +134,7 @@ static struct block_list *list_cases(struct cfg *cfg, const struct table *tables
 static void link_directly(struct cfg *cfg, struct block *block, const struct survey *survey)
 {
     const struct instruction *last = block_last(cfg, block);
-    uint32_t *successors = arena_alloc(&cfg->arena, 2 * sizeof *successors);
+    uint32_t *successors = &cfg->lists[2 * (block - cfg->blocks.items)];
     uint32_t next = block->first + block->count;
 
     block->successors = successors;
@@ -152,9 +154,17 @@ static void link_directly(struct cfg *cfg, struct block *block, const struct sur
         block->leaves = true;
 }
 
+/* The lists hold two successors for each block, then the orphans, and then the cases. */
 static void link_blocks(struct cfg *cfg, const struct survey *survey)
 {
-    struct block_list orphans = list_orphans(cfg), *cases = list_cases(cfg, &survey->jumps.tables);
+    size_t blocks = cfg->blocks.count, size = 3 * blocks;
+
+    TABLE_EACH(struct jump_table, table, &survey->jumps.tables)
+        size += table->targets.count;
+    cfg->lists = xcalloc(size, sizeof *cfg->lists);
+
+    struct block_list orphans = list_orphans(cfg, cfg->lists + 2 * blocks);
+    struct block_list *cases = list_cases(cfg, &survey->jumps.tables, cfg->lists + 3 * blocks);
 
     ARRAY_EACH(block, &cfg->blocks) {
         uint32_t last = block->first + block->count - 1, table = survey->jumps.used_by[last];
@@ -184,7 +194,7 @@ void cfg_build(struct cfg *cfg, struct cfg_builder *builder, struct function *fu
     struct survey survey;
 
     *cfg = (struct cfg){.function = function, .instructions = function_instructions(function)};
-    cfg->block_of = arena_alloc(&cfg->arena, cfg->instructions.count * sizeof *cfg->block_of);
+    cfg->block_of = xcalloc(cfg->instructions.count, sizeof *cfg->block_of);
     survey_init(&survey, cfg, builder);
     cut_into_blocks(cfg, &survey);
     link_blocks(cfg, &survey);
@@ -198,7 +208,8 @@ void cfg_build(struct cfg *cfg, struct cfg_builder *builder, struct function *fu
 void cfg_deinit(struct cfg *cfg)
 {
     array_deinit(&cfg->blocks);
-    arena_deinit(&cfg->arena);
+    free(cfg->block_of);
+    free(cfg->lists);
 }
 
 const struct block *cfg_block_at(const struct cfg *cfg, uint64_t address)

@@ -47,7 +47,7 @@ struct cfg {
     ARRAY(struct block) blocks;           /* By address. Empty if there are no instructions. */
     uint32_t entry;                       /* A position in blocks. */
     uint32_t *block_of;                   /* For each instruction, its block's position. */
-    struct arena arena;
+    uint32_t *lists;                      /* Private: holds the successors. */
 };
 
 /* Remembers which callees return. Set `binary` and zero the rest. */

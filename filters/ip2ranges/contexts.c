@@ -36,32 +36,32 @@ static bool may_extend(const struct chooser *chooser, uint32_t caller, const str
 /* Not so if a tail call came between. */
 static bool is_call_to(const struct stack_frame *call, const struct routine *callee)
 {
-    const struct instruction *instruction = &call->routine->cfg.instructions.items[call->position];
+    uint64_t target = frame_instruction(call)->target;
 
-    return !instruction->target || instruction->target == callee->cfg.function->entry;
+    return !target || target == callee->cfg.function->entry;
 }
 
 /* A call's instance is weighed even while it is not kept. */
 static uint32_t enter(struct chooser *chooser, const struct stack_frame *frame)
 {
     struct instances *instances = chooser->instances;
-    uint32_t number;
+    uint32_t base = find_instance(instances, frame->routine, 0, 0);
 
     if (frame->caller && !frame->lost_caller) {
         const struct stack_frame *call = &chooser->subject->frames.items[frame->caller - 1];
         uint32_t caller = chooser->instance_of[frame->caller - 1];
 
         if (is_call_to(call, frame->routine) && may_extend(chooser, caller, frame->routine)) {
-            number = find_instance(instances, frame->routine, caller, call->position);
+            uint32_t number = find_instance(instances, frame->routine, caller, call->position);
+
             instance_at(instances, number)->samples += frame->samples;
             if (instance_at(instances, number)->kept)
                 return number;
         }
     }
-    number = find_instance(instances, frame->routine, 0, 0);
     if (!frame->lost_caller)
-        instance_at(instances, number)->samples += frame->samples;
-    return number;
+        instance_at(instances, base)->samples += frame->samples;
+    return base;
 }
 
 static void assign_frames(struct chooser *chooser)

@@ -36,11 +36,17 @@ static const struct instruction *calling_instruction(const struct subject *subje
     return call && instruction_is_call(call) ? call : NULL;
 }
 
-static bool is_framed(struct program *program, struct routine *routine, uint32_t position)
+/* A walk of frame pointers misses the caller of code that has no frame. Other unwinders do not. */
+static bool shows_caller(struct subject *subject, const struct stack_frame *frame)
 {
+    struct routine *routine = frame->routine;
+
+    if (frame->caller && frame_instruction(&subject->frames.items[frame->caller - 1])->target ==
+                             routine->cfg.function->entry)
+        return true;
     if (!routine->shape)
-        routine->shape = shape_of(routine->cfg.function, &program->shapes);
-    return routine->shape->steps[position].framed;
+        routine->shape = shape_of(routine->cfg.function, &subject->program.shapes);
+    return routine->shape->steps[frame->position].framed;
 }
 
 /* Returns the new frame's position plus one, or 0 if the node is of no use. */
@@ -55,14 +61,13 @@ static uint32_t add_frame(struct subject *subject, const struct stack_node *node
     struct function *function = binary_function_at(subject->placement.binary, instruction->address);
     struct routine *routine = program_routine(&subject->program, function);
     struct stack_frame frame = {routine, (uint32_t)(instruction - routine->cfg.instructions.items),
-                                .samples = (double)node->samples, .is_leaf = node->key.is_leaf};
+                                caller, (double)node->samples, .is_leaf = node->key.is_leaf};
 
     if (frame.is_leaf) {
         routine->sites[frame.position].samples += frame.samples;
         routine->samples += frame.samples;
     }
-    frame.lost_caller = node->key.parent && !is_framed(&subject->program, routine, frame.position);
-    frame.caller = caller;
+    frame.lost_caller = node->key.parent && !shows_caller(subject, &frame);
     subject->has_stacks |= caller && !frame.lost_caller;
     array_push(&subject->frames, frame);
     return (uint32_t)subject->frames.count;

@@ -17,6 +17,11 @@ struct stack_frame {
     bool lost_caller;
 };
 
+static inline const struct instruction *frame_instruction(const struct stack_frame *frame)
+{
+    return &frame->routine->cfg.instructions.items[frame->position];
+}
+
 struct subject {
     const struct label *key;
     struct placement placement;

@@ -12,9 +12,8 @@ struct sighting {
 static void add_sighting(struct table *sightings, const struct stack_frame *call,
                          struct routine *callee, double samples)
 {
-    const struct instruction *instruction = &call->routine->cfg.instructions.items[call->position];
     struct sighting *sighting =
-        table_insert(sightings, &(struct sighting){.key = {instruction, callee}});
+        table_insert(sightings, &(struct sighting){.key = {frame_instruction(call), callee}});
 
     sighting->caller = call->routine;
     sighting->samples += samples;
@@ -22,8 +21,7 @@ static void add_sighting(struct table *sightings, const struct stack_frame *call
 
 static bool calls_indirectly(const struct stack_frame *frame)
 {
-    return !frame->is_leaf && frame->routine->cfg.instructions.items[frame->position].kind ==
-                                  INSTRUCTION_INDIRECT_CALL;
+    return !frame->is_leaf && frame_instruction(frame)->kind == INSTRUCTION_INDIRECT_CALL;
 }
 
 /* A sample that lost its caller says nothing about the call before that. */

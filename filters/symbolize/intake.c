@@ -41,6 +41,8 @@ static void note_sample(struct intake *intake, const struct record *record)
 {
     const struct label *last = NULL;
 
+    if (!record->branches.count && record->stack.count && record->stack.items[0].binary)
+        note_unprocessed(intake, record->stack.items[0].binary, RECORD_IP);
     for (size_t i = 0; i < record->branches.count; i++) {
         const struct label *key = record->branches.items[i].to.binary;
 
