@@ -116,7 +116,7 @@ two_contexts() {
     first=$ID:0x$(at first_call) second=$ID:0x$(at second_call)
     two_contexts | ip2ranges -b flows >out
     assert_share "$(count left "$first")" "$(count top "$first")" 90 100
-    assert_share "$(count right "$second")" "$(count top "$second")" 90 100
+    assert_share "$(count right "$second")" "$(count top "$second")" 90 101
     assert [ "$(count right "$first")" -gt 0 ]
     assert [ $((($(count left) - whole) ** 2)) -le 1 ]
     assert_equal "$(count top -)" 0

@@ -2,7 +2,7 @@
  * instance's part of a block's samples is its part of the flow, where there are enough of them. */
 #include "filters/ip2ranges/split.h"
 
-enum { STEPS = 10 };
+enum { STEPS = 16 };
 
 /* In samples: how firmly each arc is held to the instance's share of the whole function. */
 static const double LIKENESS = 1;
@@ -12,61 +12,83 @@ static double samples_in(const struct instance *instance, const struct cfg *cfg,
     return instance->block_samples && arc < cfg->blocks.count ? instance->block_samples[arc] : 0;
 }
 
-static void fit(struct portion *portion, const struct routine *routine, const double *all_samples,
-                double share)
+static double own_samples(const struct instance *instance, const struct cfg *cfg)
 {
-    size_t count = routine->network.arcs.count;
-    const double *total = routine->total.flows;
-    double *flows = portion->circulation.flows;
-    struct force *forces = xcalloc(count, sizeof *forces);
+    double samples = 0;
 
-    portion->circulation.least = share * routine->total.least;
-    for (size_t i = 0; i < count; i++)
-        flows[i] = share * total[i];
-    for (int step = 0; step < STEPS; step++) {
-        for (size_t i = 0; i < count; i++) {
-            double own = samples_in(portion->instance, &routine->cfg, i) + LIKENESS * share;
-
-            forces[i] =
-                (struct force){own - (all_samples[i] + LIKENESS) * flows[i] / total[i], own};
-        }
-        circulation_step(&portion->circulation, &routine->network, forces);
-    }
-    free(forces);
+    for (size_t i = 0; i < cfg->blocks.count; i++)
+        samples += samples_in(instance, cfg, i);
+    return samples;
 }
 
 /* An instance with few samples of its own gets its share by those of its callees. */
-static void fit_all(portion_array *portions, const struct routine *routine)
+static void share_out(portion_array *portions, const struct routine *routine)
 {
-    double *all_samples = xcalloc(routine->network.arcs.count, sizeof *all_samples);
     double all_own = 0, all_within = 0;
 
     ARRAY_EACH(portion, portions) {
+        all_own += own_samples(portion->instance, &routine->cfg);
         all_within += portion->instance->samples;
-        for (size_t i = 0; i < routine->cfg.blocks.count; i++) {
-            all_samples[i] += samples_in(portion->instance, &routine->cfg, i);
-            all_own += samples_in(portion->instance, &routine->cfg, i);
-        }
     }
     ARRAY_EACH(portion, portions) {
-        double own = portion->instance->samples / all_within;
+        double own = own_samples(portion->instance, &routine->cfg);
 
-        for (size_t i = 0; i < routine->cfg.blocks.count; i++)
-            own += samples_in(portion->instance, &routine->cfg, i);
-        fit(portion, routine, all_samples, own / (all_own + 1));
+        portion->share = (own + portion->instance->samples / all_within) / (all_own + 1);
+        portion->circulation.least = portion->share * routine->total.least;
+        for (size_t i = 0; i < routine->network.arcs.count; i++)
+            portion->circulation.flows[i] = portion->share * routine->total.flows[i];
     }
-    free(all_samples);
+}
+
+static double evidence_for(const struct portion *portion, const struct routine *routine, size_t arc)
+{
+    return samples_in(portion->instance, &routine->cfg, arc) + LIKENESS * portion->share;
+}
+
+/* The portions' flows on an arc, as a multiple of what they should add up to. */
+static double excess_on(const portion_array *portions, const struct routine *routine, size_t arc)
+{
+    double sum = 0;
+
+    ARRAY_EACH(portion, portions)
+        sum += portion->circulation.flows[arc];
+    return sum / routine->total.flows[arc];
+}
+
+/* An arc's price is the samples that a unit of flow draws there. It rises while the portions add up
+ * to too much. */
+static void fit(portion_array *portions, const struct routine *routine)
+{
+    size_t count = routine->network.arcs.count;
+    double *prices = xcalloc(count, sizeof *prices);
+    struct force *forces = xcalloc(count, sizeof *forces);
+
+    ARRAY_EACH(portion, portions)
+        for (size_t i = 0; i < count; i++)
+            prices[i] += evidence_for(portion, routine, i) / routine->total.flows[i];
+    for (int step = 0; step < STEPS; step++) {
+        ARRAY_EACH(portion, portions) {
+            for (size_t i = 0; i < count; i++) {
+                double own = evidence_for(portion, routine, i);
+
+                forces[i] = (struct force){own - prices[i] * portion->circulation.flows[i], own};
+            }
+            circulation_step(&portion->circulation, &routine->network, forces);
+        }
+        for (size_t i = 0; i < count; i++)
+            prices[i] *= excess_on(portions, routine, i);
+    }
+    free(forces);
+    free(prices);
 }
 
 static void scale_to_total(portion_array *portions, const struct routine *routine)
 {
     for (size_t i = 0; i < routine->network.arcs.count; i++) {
-        double sum = 0;
+        double excess = excess_on(portions, routine, i);
 
         ARRAY_EACH(portion, portions)
-            sum += portion->circulation.flows[i];
-        ARRAY_EACH(portion, portions)
-            portion->circulation.flows[i] *= routine->total.flows[i] / sum;
+            portion->circulation.flows[i] /= excess;
     }
 }
 
@@ -81,8 +103,10 @@ void portions_init(portion_array *portions, const struct instances *instances,
         array_push(portions, (struct portion){.instance = instance});
         circulation_init(&array_last(portions).circulation, &routine->network, 1);
     }
-    if (portions->count > 1)
-        fit_all(portions, routine);
+    if (portions->count > 1) {
+        share_out(portions, routine);
+        fit(portions, routine);
+    }
     scale_to_total(portions, routine);
 }
 

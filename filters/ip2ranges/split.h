@@ -6,6 +6,7 @@
 
 struct portion {
     const struct instance *instance;
+    double share; /* Of the routine's samples. */
     struct circulation circulation;
 };
 
