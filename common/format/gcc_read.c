@@ -82,14 +82,6 @@ static struct location read_location(struct cursor *in)
     return (struct location){packed >> DISCRIMINATOR_BITS, packed & DISCRIMINATOR_MASK};
 }
 
-static void put_count(const struct decoder *decoder, struct record *record, enum record_type type,
-                      uint64_t count)
-{
-    record->type = type;
-    record->count = count;
-    sink_put(decoder->sink, record);
-}
-
 /* Returns its count. */
 static uint64_t read_position(struct decoder *decoder, struct record *record)
 {
@@ -98,11 +90,11 @@ static uint64_t read_position(struct decoder *decoder, struct record *record)
     record->location = read_location(in);
     size_t targets = read_length(in, TARGET_SIZE, "a list of targets");
     uint64_t count = cursor_u64(in, "a line's count");
-    put_count(decoder, record, RECORD_LINE, count);
+    sink_put_count(decoder->sink, record, RECORD_LINE, count);
     for (; targets; targets--) {
         cursor_u32(in, "a target's kind");
         record->target = name_at(decoder, cursor_u64(in, "a target's name"));
-        put_count(decoder, record, RECORD_TARGET, cursor_u64(in, "a target's count"));
+        sink_put_count(decoder->sink, record, RECORD_TARGET, cursor_u64(in, "a target's count"));
     }
     return count;
 }
@@ -120,7 +112,7 @@ static uint64_t read_instance(struct decoder *decoder, const struct context *con
     if (context_depth(context) > PROFILE_MAX_NESTING)
         cursor_fail(in, "inlinees are nested deeper than the limit of %d", PROFILE_MAX_NESTING);
     if (head)
-        put_count(decoder, &record, RECORD_HEAD, head);
+        sink_put_count(decoder->sink, &record, RECORD_HEAD, head);
     for (; positions; positions--)
         total = count_add(total, read_position(decoder, &record));
     for (; inlinees; inlinees--) {
@@ -129,7 +121,7 @@ static uint64_t read_instance(struct decoder *decoder, const struct context *con
         total = count_add(
             total, read_instance(decoder, context_extend(decoder->sink->keys, context, frame), 0));
     }
-    put_count(decoder, &record, RECORD_FUNCTION, total);
+    sink_put_count(decoder->sink, &record, RECORD_FUNCTION, total);
     return total;
 }
 

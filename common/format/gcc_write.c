@@ -49,8 +49,6 @@ static void put_name(struct encoder *encoder, struct text name)
     size_t length = name.size / unit + 1;
     struct buffer *out = &encoder->section;
 
-    if (memchr(name.data, '\0', name.size))
-        fail("the name that starts \"%s\" holds a NUL byte, which GCC cannot read", name.data);
     buffer_add_u32(out, (uint32_t)length);
     buffer_add_text(out, name);
     for (size_t size = name.size; size < length * unit; size++)

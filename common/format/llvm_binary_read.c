@@ -149,20 +149,12 @@ static void read_metadata(struct decoder *decoder, struct cursor *in, uint32_t f
     }
 }
 
-static void put_count(const struct decoder *decoder, struct record *record, enum record_type type,
-                      uint64_t count)
-{
-    record->type = type;
-    record->count = count;
-    sink_put(decoder->sink, record);
-}
-
 static void read_targets(const struct decoder *decoder, struct cursor *in, struct record *record,
                          enum record_type type)
 {
     for (size_t left = read_length(in, "a list of targets"); left; left--) {
         record->target = read_name(decoder, in);
-        put_count(decoder, record, type, cursor_uleb(in, "a target's count"));
+        sink_put_count(decoder->sink, record, type, cursor_uleb(in, "a target's count"));
     }
 }
 
@@ -195,14 +187,14 @@ static void read_body(const struct decoder *decoder, struct cursor *in, struct s
                             .function = subject.name,
                             .checksum = metadata.checksum};
 
-    put_count(decoder, &record, RECORD_FUNCTION, cursor_uleb(in, "a total"));
+    sink_put_count(decoder->sink, &record, RECORD_FUNCTION, cursor_uleb(in, "a total"));
     if (around.head)
-        put_count(decoder, &record, RECORD_HEAD, around.head);
+        sink_put_count(decoder->sink, &record, RECORD_HEAD, around.head);
     if (metadata.attributes)
-        put_count(decoder, &record, RECORD_ATTRIBUTES, metadata.attributes);
+        sink_put_count(decoder->sink, &record, RECORD_ATTRIBUTES, metadata.attributes);
     for (size_t left = read_length(in, "a list of lines"); left; left--) {
         record.location = read_location(in);
-        put_count(decoder, &record, RECORD_LINE, cursor_uleb(in, "a line's count"));
+        sink_put_count(decoder->sink, &record, RECORD_LINE, cursor_uleb(in, "a line's count"));
         read_targets(decoder, in, &record, RECORD_TARGET);
     }
     for (size_t left = read_length(in, "a list of inlinees"); left; left--) {

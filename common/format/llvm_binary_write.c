@@ -25,10 +25,8 @@ static void put_location(struct buffer *out, struct location location)
 
 static void put_string(struct buffer *out, const struct name *name)
 {
-    if (strlen(name->text) != name->size)
-        fail("the name that starts \"%s\" holds a NUL byte, which extbinary cannot carry",
-             name->text);
-    buffer_add(out, name->text, name->size + 1);
+    buffer_add_text(out, name_text(name));
+    buffer_add_char(out, '\0');
 }
 
 static struct new_section summary_section(const struct encoder *encoder)

@@ -19,6 +19,15 @@ static inline void sink_put(const struct record_sink *sink, const struct record 
     sink->put(sink, record);
 }
 
+/* Delivers the record with this type and count, for a run of records that share their key. */
+static inline void sink_put_count(const struct record_sink *sink, struct record *record,
+                                  enum record_type type, uint64_t count)
+{
+    record->type = type;
+    record->count = count;
+    sink_put(sink, record);
+}
+
 /* One `flag` record for each enum profile_flag in `flags`. */
 void sink_put_flags(const struct record_sink *sink, unsigned flags);
 

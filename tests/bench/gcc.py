@@ -23,7 +23,14 @@ class Gcc:
     def build(self, name: str, variant: str, *flags: str) -> Path:
         def make(path: Path) -> None:
             # GCC names its counter files after -dumpbase, and must find them again.
-            words = ["-g", "-dumpbase", f"{name}.gcc{self.release}", *flags]
+            words = [
+                "-g",
+                "-idirafter",
+                "/usr/include",
+                "-dumpbase",
+                f"{name}.gcc{self.release}",
+                *flags,
+            ]
             harness.run(harness.WORKLOADS / "build", name, path, *words, env=self.environment)
 
         return harness.kept(f"{name}.gcc{self.release}.{variant}", make)

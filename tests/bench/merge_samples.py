@@ -44,7 +44,9 @@ def text_profile(run: int) -> Path:
 def extbinary(text: Path) -> Path:
     return harness.kept(
         f"{text.stem}.prof",
-        lambda path: harness.run(harness.PROFDATA, "merge", "--sample", "--extbinary", text, "-o", path),
+        lambda path: harness.run(
+            harness.PROFDATA, "merge", "--sample", "--extbinary", text, "-o", path
+        ),
     )
 
 
