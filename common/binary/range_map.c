@@ -27,9 +27,9 @@ const struct mapped_range *range_map_find(const struct range_map *map, uint64_t 
 {
     const struct mapped_range *ranges = map->ranges.items;
 
-    for (size_t i = COUNT_BELOW(address + 1, map->ranges); i-- > 0 && ranges[i].reach > address;)
-        if (ranges[i].end > address)
-            return &ranges[i];
+    for (size_t i = COUNT_BELOW(address + 1, map->ranges); i && ranges[i - 1].reach > address; i--)
+        if (ranges[i - 1].end > address)
+            return &ranges[i - 1];
     return NULL;
 }
 

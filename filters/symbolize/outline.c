@@ -137,7 +137,7 @@ const struct name *callee_name(struct outlines *outlines, struct function *funct
 
     if (parts)
         return parts[0].name;
-    return function_has_debug_info(function)
+    return outlines->with_probes || function_has_debug_info(function)
                ? name_of(outlines->keys, text_of(function_name(function)))
                : NULL;
 }

@@ -51,7 +51,7 @@ struct outline *outline_of(struct outlines *outlines, struct function *function)
 
 struct site site_of(struct outlines *outlines, struct spot spot);
 
-/* The name of a function as a call target, or NULL if it has no debug information. */
+/* The name of a function as a call target, or by line, NULL if it has no debug information. */
 const struct name *callee_name(struct outlines *outlines, struct function *function);
 
 #endif
