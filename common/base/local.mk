@@ -22,6 +22,8 @@ libcommon_a_SOURCES += \
 	common/base/output.h \
 	common/base/progress.c \
 	common/base/progress.h \
+	common/base/radix.c \
+	common/base/radix.h \
 	common/base/table.c \
 	common/base/table.h \
 	common/base/text.c \

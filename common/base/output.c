@@ -122,6 +122,8 @@ void output_open(struct output *output, const char *path)
         output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (output->fd < 0)
         fail_to_write(output->name);
+    /* With a larger pipe, stages run side by side rather than in turns. Other files refuse. */
+    fcntl(output->fd, F_SETPIPE_SZ, OUTPUT_PIPE_SIZE);
 }
 
 void output_flush(struct output *output)

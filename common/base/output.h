@@ -5,7 +5,7 @@
 
 #include "common/base/buffer.h"
 
-enum { OUTPUT_FLUSH_SIZE = 64 * 1024 };
+enum { OUTPUT_FLUSH_SIZE = 64 * 1024, OUTPUT_PIPE_SIZE = 1024 * 1024 };
 
 struct output {
     const char *name; /* Borrowed: the path, or "standard output". */

@@ -20,7 +20,7 @@ struct indexed {
 };
 
 /* Passes the next bytes, which stay valid until the next call. */
-static struct cursor take(struct input *input, uint64_t size, const char *field)
+static inline struct cursor take(struct input *input, uint64_t size, const char *field)
 {
     struct text rest = input_peek(input, size);
     struct cursor cursor = {input->name, (const uint8_t *)rest.data, .end = MIN(size, rest.size),
@@ -150,19 +150,19 @@ static void read_binary_ids(const struct indexed *file)
     buffer_deinit(&hex);
 }
 
-static const struct name *intern(struct keys *keys, struct text text, const struct cursor *place)
+static struct text checked_name(struct text text, const struct cursor *place)
 {
     if (!text.size || memchr(text.data, '\0', text.size))
         fail_damaged(place, "a name is empty or holds a NUL byte");
-    return name_of(keys, text);
+    return text;
 }
 
-static void intern_list(struct keys *keys, struct text names, const struct cursor *place)
+static void learn_names(struct keys *keys, struct text names, const struct cursor *place)
 {
     for (struct text name; text_split(names, VTABLE_NAME_SEPARATOR, &name, &names);)
-        intern(keys, name, place);
+        name_learn(keys, checked_name(name, place));
     if (names.size)
-        intern(keys, names, place);
+        name_learn(keys, checked_name(names, place));
 }
 
 static void read_vtable_names(const struct indexed *file)
@@ -180,7 +180,7 @@ static void read_vtable_names(const struct indexed *file)
         char *plain = packed ? xmalloc(size) : NULL;
         if (plain && uncompress((Bytef *)plain, &size, bytes, packed) != Z_OK)
             fail_damaged(&section, "the vtable names cannot be decompressed");
-        intern_list(file->decoder->keys, (struct text){plain ? plain : (const char *)bytes, size},
+        learn_names(file->decoder->keys, (struct text){plain ? plain : (const char *)bytes, size},
                     &section);
         free(plain);
     }
@@ -260,8 +260,8 @@ static void note_name(struct indexed *file, uint64_t guid, const struct cursor *
     const struct name *name = find_after_last(file, guid);
 
     if (!name || !name->text || !text_equal(name_text(name), text))
-        name = intern(file->decoder->keys, text, place);
-    if (name->guid != guid)
+        name = name_of_both(file->decoder->keys, checked_name(text, place), guid);
+    if (!name)
         fail_damaged(place, "a name does not match its hash");
     if (name->id < file->known_names)
         file->next_id = name->id + 1;

@@ -1,12 +1,13 @@
 /* Writes an indexed profile from front to back, so that it can go to a pipe: every offset is worked
  * out beforehand. */
+#include "common/base/radix.h"
 #include "common/instr/indexed.h"
 
 enum { MAX_VALUES_AT_SITE = UINT8_MAX };
 
 /* A function's place in the file. */
 struct entry {
-    uint64_t guid;
+    uint64_t bucket, guid;
     const struct instr_function *function;
     uint64_t size; /* Without the item's header and name. */
     uint32_t name_size;
@@ -17,7 +18,7 @@ struct layout {
     unsigned version;
     ARRAY(struct entry) entries;
     size_t name_count;
-    unsigned bucket_bits;
+    size_t bucket_count;
     uint64_t *bucket_offsets;
     uint64_t items_end;
     struct buffer binary_ids, vtable_names; /* The sections, without size or padding. */
@@ -111,8 +112,8 @@ static void choose_entries(struct layout *layout)
         losses.bitmaps += function->bitmap_size && layout->version < SINCE_BITMAPS;
         fit_values(function, layout->version, &losses);
         array_push(&layout->entries,
-                   (struct entry){function->name->guid, function, function_size(layout, function),
-                                  function->name->size});
+                   (struct entry){0, function->name->guid, function,
+                                  function_size(layout, function), function->name->size});
     }
     report_losses(&losses, layout);
 }
@@ -125,42 +126,23 @@ static int compare_entries(const void *left, const void *right)
                               : COMPARE(a->function->hash, b->function->hash);
 }
 
-static size_t bucket_of(const struct layout *layout, size_t position)
-{
-    return layout->entries.items[position].guid & (((size_t)1 << layout->bucket_bits) - 1);
-}
-
 static bool starts_bucket(const struct layout *layout, size_t position)
 {
-    return !position || bucket_of(layout, position) != bucket_of(layout, position - 1);
+    const struct entry *entries = layout->entries.items;
+
+    return !position || entries[position].bucket != entries[position - 1].bucket;
 }
 
-/* A counting sort by bucket, and then a sort of each. */
 static void sort_into_buckets(struct layout *layout)
 {
+    struct entry *entries = layout->entries.items;
     size_t count = layout->entries.count;
-    unsigned bits = 1;
 
-    while ((size_t)1 << bits <= count * 4 / 3)
-        bits++;
-    layout->bucket_bits = bits;
-    size_t buckets = (size_t)1 << bits;
-    uint32_t *starts = xcalloc(buckets + 1, sizeof *starts);
-    struct entry *sorted = xcalloc(count, sizeof *sorted);
+    for (layout->bucket_count = 1; layout->bucket_count <= count * 4 / 3;)
+        layout->bucket_count *= 2;
     for (size_t i = 0; i < count; i++)
-        starts[bucket_of(layout, i)]++;
-    for (size_t bucket = 1; bucket <= buckets; bucket++)
-        starts[bucket] += starts[bucket - 1];
-    for (size_t i = 0; i < count; i++)
-        sorted[--starts[bucket_of(layout, i)]] = layout->entries.items[i];
-    for (size_t bucket = 0; bucket < buckets; bucket++)
-        if (starts[bucket + 1] - starts[bucket] > 1)
-            qsort(sorted + starts[bucket], starts[bucket + 1] - starts[bucket], sizeof *sorted,
-                  compare_entries);
-    free(layout->entries.items);
-    layout->entries.items = sorted;
-    layout->entries.capacity = count;
-    free(starts);
+        entries[i].bucket = entries[i].guid & (layout->bucket_count - 1);
+    radix_sort(entries, count, sizeof *entries, compare_entries);
 }
 
 static bool starts_item(const struct layout *layout, size_t position)
@@ -184,12 +166,12 @@ static void place_items(struct layout *layout)
 {
     uint64_t offset = header_size(layout);
 
-    layout->bucket_offsets = xcalloc((size_t)1 << layout->bucket_bits, sizeof(uint64_t));
+    layout->bucket_offsets = xcalloc(layout->bucket_count, sizeof(uint64_t));
     for (size_t i = 0; i < layout->entries.count; i++) {
         const struct entry *entry = &layout->entries.items[i];
 
         if (starts_bucket(layout, i)) {
-            layout->bucket_offsets[bucket_of(layout, i)] = offset;
+            layout->bucket_offsets[entry->bucket] = offset;
             offset += sizeof(uint16_t);
         }
         if (starts_item(layout, i)) {
@@ -265,7 +247,7 @@ static void gather_vtable_names(struct layout *layout)
 static void put_header(struct buffer *out, const struct layout *layout)
 {
     uint64_t table = layout->items_end + padding_after(layout->items_end);
-    uint64_t binary_ids = table + (2 + ((uint64_t)1 << layout->bucket_bits)) * WORD;
+    uint64_t binary_ids = table + (2 + layout->bucket_count) * WORD;
     uint64_t version_word = layout->version;
 
     for (size_t i = 0; i < COUNT_OF(version_bits); i++)
@@ -396,7 +378,7 @@ static void prefetch_after(const struct layout *layout, size_t position)
 static void put_buckets(struct output *output, const struct layout *layout)
 {
     struct buffer *out = &output->buffer;
-    size_t buckets = (size_t)1 << layout->bucket_bits;
+    size_t buckets = layout->bucket_count;
 
     for (size_t i = 0; i < layout->entries.count; i++) {
         prefetch_after(layout, i);

@@ -78,6 +78,8 @@ NEVER_NULL const struct name *name_of(struct keys *keys, struct text text);
 NEVER_NULL const struct name *name_of_guid(struct keys *keys, uint64_t guid);
 /* Gives the text to its hash, whenever that is used. */
 void name_learn(struct keys *keys, struct text text);
+/* Quicker than name_of, for a file that gives both. NULL if the guid is not the text's. */
+const struct name *name_of_both(struct keys *keys, struct text text, uint64_t guid);
 /* NULL if nothing has used this name. */
 const struct name *name_find(const struct keys *keys, uint64_t guid);
 /* Plain names in byte order, then hashed ones by number. */

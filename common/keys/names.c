@@ -77,6 +77,15 @@ const struct name *name_of_guid(struct keys *keys, uint64_t guid)
     return intern_guid(keys, guid);
 }
 
+static void give_text(struct keys *keys, struct name *name, struct text text)
+{
+    if (name->text)
+        return;
+    name->text = arena_copy(&keys->arena, text.data, text.size);
+    name->size = (uint32_t)text.size;
+    name->tame = is_tame(text);
+}
+
 const struct name *name_of(struct keys *keys, struct text text)
 {
     uint64_t hash = hash_bytes(text.data, text.size);
@@ -90,12 +99,23 @@ const struct name *name_of(struct keys *keys, struct text text)
             return known;
     }
     struct name *name = intern_guid(keys, guid_of(text));
-    if (!name->text) {
-        name->text = arena_copy(&keys->arena, text.data, text.size);
-        name->size = (uint32_t)text.size;
-        name->tame = is_tame(text);
+    give_text(keys, name, text);
+    if (text_equal(name_text(name), text))
         index_add(&keys->names_by_text, hash, name->id);
-    }
+    return name;
+}
+
+const struct name *name_of_both(struct keys *keys, struct text text, uint64_t guid)
+{
+    struct index_search search = index_search(&keys->names_by_guid, hash_word(0, guid));
+
+    /* The slot arrives while the MD5 is worked out. */
+    if (keys->names_by_guid.slots)
+        index_prefetch(&search);
+    if (guid_of(text) != guid)
+        return NULL;
+    struct name *name = intern_guid(keys, guid);
+    give_text(keys, name, text);
     return name;
 }
 

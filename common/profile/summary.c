@@ -1,6 +1,7 @@
 #include "common/profile/summary.h"
 
 #include "common/base/count.h"
+#include "common/base/radix.h"
 #include "common/profile/layout.h"
 
 struct frequency {
@@ -22,11 +23,6 @@ void summary_add(struct summary *summary, uint64_t count)
         ((struct frequency *)table_insert(&summary->frequencies, &count))->times++;
 }
 
-static int largest_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct frequency *)b)->key, ((const struct frequency *)a)->key);
-}
-
 void summary_finish(struct summary *summary)
 {
     static const uint32_t cutoffs[SUMMARY_CUTOFFS] = {
@@ -35,17 +31,18 @@ void summary_finish(struct summary *summary)
     struct frequency *frequencies = summary->frequencies.entries;
     struct cutoff reached = {0};
     uint64_t sum = 0;
-    size_t next = 0;
+    size_t left = summary->frequencies.count;
 
-    if (summary->frequencies.count)
-        qsort(frequencies, summary->frequencies.count, sizeof *frequencies, largest_first);
+    radix_sort(frequencies, left, sizeof *frequencies, NULL);
     for (size_t i = 0; i < SUMMARY_CUTOFFS; i++) {
         uint64_t wanted = (uint64_t)((unsigned __int128)summary->total * cutoffs[i] / 1000000);
 
-        for (; sum < wanted && next < summary->frequencies.count; next++) {
-            sum = count_add(sum, count_multiply(frequencies[next].key, frequencies[next].times));
-            reached.least_count = frequencies[next].key;
-            reached.counts_used += frequencies[next].times;
+        while (sum < wanted && left) {
+            const struct frequency *largest = &frequencies[--left];
+
+            sum = count_add(sum, count_multiply(largest->key, largest->times));
+            reached.least_count = largest->key;
+            reached.counts_used += largest->times;
         }
         reached.per_million = cutoffs[i];
         summary->cutoffs[i] = reached;

@@ -1,5 +1,6 @@
 #include "filters/aggregate/counted.h"
 
+#include "common/base/radix.h"
 #include "common/stream/spell.h"
 
 /* After FUNCTION and HASH, a record has one or two more key fields, and then its value. */
@@ -54,7 +55,7 @@ static struct item_key key_of(struct counted *counted, const struct record *reco
 
     if (key.function == counted->functions.count)
         array_push(&counted->functions,
-                   (struct counted_function){record->function, .hash = record->checksum});
+                   (struct counted_function){.name = record->function, .hash = record->checksum});
     for (size_t i = 0; i < item_field_count(schema); i++) {
         const void *member = (const char *)record + schema->fields[FIRST_FIELD + i].offset;
 
@@ -111,12 +112,11 @@ static int compare_as_text(uint64_t a, uint64_t b)
     return padded_a != padded_b ? COMPARE(padded_a, padded_b) : COMPARE(a, b);
 }
 
-static int compare_functions(const void *left, const void *right)
+static int compare_hashes(const void *left, const void *right)
 {
     const struct counted_function *a = left, *b = right;
 
-    return a->name_rank != b->name_rank ? COMPARE(a->name_rank, b->name_rank)
-                                        : compare_as_text(a->hash, b->hash);
+    return compare_as_text(a->hash, b->hash);
 }
 
 void counted_sort(struct counted *counted)
@@ -125,7 +125,8 @@ void counted_sort(struct counted *counted)
     table_deinit(&counted->far_items);
     ARRAY_EACH(function, &counted->functions)
         function->name_rank = counted->atoms->ranks[ATOM_NAME][function->name->id];
-    array_sort(&counted->functions, compare_functions);
+    radix_sort(counted->functions.items, counted->functions.count, sizeof(struct counted_function),
+               compare_hashes);
 }
 
 static int compare_items(const void *left, const void *right, void *name_ranks)

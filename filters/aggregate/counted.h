@@ -9,11 +9,11 @@
 #include "filters/aggregate/merge.h"
 
 struct counted_function {
+    uint64_t name_rank;
     const struct name *name;
     uint64_t hash;
     struct counted_item *items;
     uint32_t types; /* Of its items, as bits. */
-    uint32_t name_rank;
 };
 
 struct counted {

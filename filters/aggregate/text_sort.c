@@ -1,7 +1,8 @@
 /* Sorts by eight bytes at a time, which misses the cache far less often than comparing pairs. */
 #include "filters/aggregate/text_sort.h"
 
-#include "common/base/array.h"
+#include "common/base/memory.h"
+#include "common/base/radix.h"
 
 #include <endian.h>
 
@@ -21,11 +22,6 @@ static uint64_t bytes_at(struct text text, size_t offset)
     return be64toh(bytes);
 }
 
-static int compare_bytes(const void *a, const void *b)
-{
-    return COMPARE(((const struct item *)a)->bytes, ((const struct item *)b)->bytes);
-}
-
 static int compare_whole(const void *left, const void *right, void *argument)
 {
     const struct item *a = left, *b = right;
@@ -37,19 +33,15 @@ static int compare_whole(const void *left, const void *right, void *argument)
 /* The items' texts agree up to `offset`. */
 static void sort_from(struct item *items, size_t count, const struct text *texts, size_t offset)
 {
-    enum { FEW = 8, LONGEST_PREFIX = 256 };
-    bool all_same = true;
+    enum { FEW = 32, LONGEST_PREFIX = 256 };
 
     if (count <= FEW || offset >= LONGEST_PREFIX) {
         qsort_r(items, count, sizeof *items, compare_whole, (void *)texts);
         return;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         items[i].bytes = bytes_at(texts[items[i].position], offset);
-        all_same &= items[i].bytes == items[0].bytes;
-    }
-    if (!all_same)
-        qsort(items, count, sizeof *items, compare_bytes);
+    radix_sort(items, count, sizeof *items, NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && items[end].bytes == items[first].bytes)
             end++;
