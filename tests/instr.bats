@@ -18,16 +18,14 @@ in_order() {
 }
 
 @test "random profiles come back from both forms as llvm-profdata writes them" {
-    for seed in 1 2; do
-        random_profile instr "$seed" 1 >typed
-        as_peer_text typed >expected
-        "$PROFDATA" merge --keep-vtable-symbols typed -o theirs
-        ingest typed | emit -o ours
-        diff expected <(as_peer_text ours)
-        diff <(summary_of theirs) <(summary_of ours)
-        diff <(ingested expected) <(ingest expected | emit -f text | ingest | records)
-        diff expected <(ingest <(cat theirs) | shuf --random-source=typed | emit -f text)
-    done
+    random_profile instr 1 1 400 >typed
+    as_peer_text typed >expected
+    "$PROFDATA" merge --keep-vtable-symbols typed -o theirs
+    ingest typed | emit -o ours
+    diff expected <(as_peer_text ours)
+    diff <(summary_of theirs) <(summary_of ours)
+    diff <(ingested expected) <(ingest expected | emit -f text | ingested)
+    diff expected <(ingest <(cat theirs) | shuf --random-source=typed | emit -f text)
 }
 
 @test "a real profile keeps its calls, sizes, vtables and binary id" {
@@ -56,6 +54,8 @@ in_order() {
     sort -r 1 2 3 | emit -o reversed 2>/dev/null
     cmp direct grouped
     cmp direct reversed
+    printf 'counters f %s 1 1\n' 0 1 10 100 19 2 18446744073709551615 | aggregate >4
+    diff <(aggregate 1 2 3 4) <(LC_ALL=C sort 1 2 3 4 | aggregate --sorted)
 }
 
 @test "every version is read back by us and llvm-profdata, and says what it cannot hold" {

@@ -102,7 +102,7 @@ print(f".__uniq.{int(hashlib.md5(sys.argv[1].encode()).hexdigest(), 16)}")' "$1"
 }
 
 @test "static functions match for any suffix and either separator" {
-    names='a.cxx;f1 b.c:f2 dir/c.C;f3 d.mm;f4 e.inc:f5 no-suffix;f6'
+    names='a.cxx;f1 b.c:f2 c/d.C;f3 d.mm;f4 e.inc:f5 no-suffix;f6'
     run -0 --separate-stderr marked "$names" 'f1 f2 f3 f4 f5 f6'
     assert_output "$names"
     run -0 --separate-stderr marked "$names" 'f1 f2 f3 f4 f5 f6' --md5

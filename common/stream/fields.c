@@ -171,7 +171,7 @@ static bool scan_char(struct scan *scan, char c)
 }
 
 /* After an item: passes a comma, spaces or both, which another item must follow; or the end. */
-static bool scan_separator(struct scan *scan)
+static inline bool scan_separator(struct scan *scan)
 {
     const char *start = scan->next;
 
@@ -226,12 +226,27 @@ static bool scan_place(const struct parser *parser, struct scan *scan, struct pl
     return true;
 }
 
+static bool scan_decimal(struct scan *scan, uint64_t *number)
+{
+    enum { DIGITS_THAT_ALWAYS_FIT = 19 };
+    const char *start = scan->next, *next = start;
+    uint64_t value = 0;
+
+    for (; next < scan->end && *next >= '0' && *next <= '9'; next++)
+        value = value * 10 + (uint64_t)(*next - '0');
+    scan->next = next;
+    *number = value;
+    if (next - start > DIGITS_THAT_ALWAYS_FIT)
+        return text_to_decimal((struct text){start, (size_t)(next - start)}, number);
+    return next > start;
+}
+
 static bool parse_vector(struct parser *parser, struct scan scan)
 {
     for (parser->numbers.count = 0; scan.next < scan.end;) {
         uint64_t number;
 
-        if (!text_to_decimal(scan_item(&scan), &number) || !scan_separator(&scan))
+        if (!scan_decimal(&scan, &number) || !scan_separator(&scan))
             return false;
         array_push(&parser->numbers, number);
     }

@@ -7,6 +7,7 @@ import sys
 from harness import BUILD, PROFDATA, TESTS, WORK, command, figure, kept, race, run, shell, workload
 
 FUNCTIONS = 100_000
+RUNS = {"instr": 11, "samples": 3}
 FORMATS = {"instr": ["--instr"], "samples": ["--sample", "--extbinary"]}
 
 
@@ -31,11 +32,13 @@ def speed(kind):
         f"overlap, {title}",
         [[BUILD / "overlap", base, test]],
         [[PROFDATA, "overlap", FORMATS[kind][0], base, test]],
+        runs=RUNS[kind],
     )
     race(
         f"ingest | aggregate | emit, 2 x {title}",
         [[BUILD / "ingest", base, test], [BUILD / "aggregate"], [BUILD / "emit", "-o", merged]],
         [[PROFDATA, "merge", *FORMATS[kind], base, test, "-o", merged]],
+        runs=RUNS[kind],
     )
 
 

@@ -57,7 +57,9 @@ def instrumented_lines(run, function, functions):
     yield from (function.instrumented_name, function.seed ^ (edit > 0.97), size, *counters)
     if function.seed % 20 == 0:
         yield from ("$2", hex(run.randrange(256)), hex(run.randrange(256)))
-    kinds = [(kind, sites + (0.03 < edit < 0.1)) for kind, sites in enumerate(function.sites) if sites]
+    kinds = [
+        (kind, sites + (0.03 < edit < 0.1)) for kind, sites in enumerate(function.sites) if sites
+    ]
     if kinds:
         yield len(kinds)
     for kind, sites in kinds:
@@ -93,7 +95,9 @@ def sampled_body(run, function, functions, scale, depth, kind):
 def sampled_lines(run, function, functions, kind):
     names = [function.symbol]
     if kind == "contexts":
-        names = [f"[{callers}{function.symbol}]" for callers in ("", "main:1 @ ", "main:2 @ f:1.3 @ ")]
+        names = [
+            f"[{callers}{function.symbol}]" for callers in ("", "main:1 @ ", "main:2 @ f:1.3 @ ")
+        ]
         names = run.sample(names, run.randint(1, 3))
     for name in names:
         scale = scale_of(run, function)

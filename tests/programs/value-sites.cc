@@ -1,4 +1,5 @@
-// Indirect calls, virtual calls and memory operations, for value profiles. Usage: value-sites ROUNDS
+// Indirect calls, virtual calls and memory operations, for value profiles. Usage: value-sites
+// ROUNDS
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
