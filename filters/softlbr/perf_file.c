@@ -55,6 +55,7 @@ static struct perf_event_attr describe_event(bool with_stacks)
         .exclude_hv = 1,
         .mmap = 1,
         .mmap2 = 1,
+        .build_id = 1,
         .comm = 1,
         .sample_id_all = 1,
     };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 16384 };
+enum { READ_SIZE = 16384, SURELY_WHOLE = 4000 };
 
 static int open_formatted(const char *path_format, va_list arguments)
 {
@@ -63,7 +63,8 @@ bool procfs_reread(struct buffer *contents, int *fd, const char *path_format, ..
     va_end(arguments);
     contents->size = 0;
     ssize_t size = pread(*fd, buffer_room(contents, READ_SIZE), READ_SIZE, 0);
-    if (size == READ_SIZE)
+    /* The kernel hands a list over a page at a time. */
+    if (size > SURELY_WHOLE)
         return read_to_end(contents, *fd);
     contents->size = (size_t)MAX(size, 0);
     return size > 0;

@@ -10,8 +10,8 @@ bool procfs_read(struct buffer *contents, const char *path_format, ...) PRINTF_L
 /* A descriptor, or -1. */
 int procfs_open(const char *path_format, ...) PRINTF_LIKE(1);
 
-/* Like procfs_read for a file of one record, which it keeps open: looking a path up costs more than
- * reading. `*fd` starts as -1, and the caller ends with procfs_close. */
+/* Like procfs_read, but false for an empty file. It keeps the file open, since looking a path up
+ * costs more than reading. `*fd` starts as -1, and the caller ends with procfs_close. */
 bool procfs_reread(struct buffer *contents, int *fd, const char *path_format, ...) PRINTF_LIKE(3);
 void procfs_close(int *fd);
 

@@ -15,7 +15,7 @@ enum {
     MIN_QUIET_VISITS = 4,
     POLLS_PER_QUIET_ROUND = 64,
     VISITS_UNTIL_QUIET = 16,
-    LOOKS_BEFORE_TRUST = 16,
+    LOOKS_PER_THREAD = 16,
 };
 
 /* Positions in /proc/PID/stat, as proc(5) numbers them. */
@@ -59,7 +59,7 @@ static void add_thread(struct tasks *tasks, struct process *process, pid_t tid)
 
     *thread = (struct thread){.tid = tid,
                               .process = process,
-                              .files = {-1, -1, -1, -1},
+                              .files = {[0 ... THREAD_FILES - 1] = -1},
                               .visited = tasks->previous_time,
                               .quiet_visits = VISITS_UNTIL_QUIET - 2,
                               .cpu_share = tasks->cpu_share};
@@ -73,7 +73,7 @@ static void add_thread(struct tasks *tasks, struct process *process, pid_t tid)
 
 bool thread_read(struct thread *thread, enum thread_file file, struct buffer *contents)
 {
-    static const char *const names[] = {"stat", "status", "schedstat"};
+    static const char *const names[] = {"stat", "status", "schedstat", "children"};
 
     return procfs_reread(contents, &thread->files[file], "%d/task/%d/%s", thread->process->pid,
                          thread->tid, names[file]);
@@ -125,33 +125,32 @@ static void list_threads(struct tasks *tasks, struct process *process)
     closedir(directory);
 }
 
-bool thread_has_children(const struct thread *thread, struct buffer *scratch)
+bool thread_has_children(struct thread *thread, struct buffer *list)
 {
-    return procfs_read(scratch, "%d/task/%d/children", thread->process->pid, thread->tid) &&
-           scratch->size;
+    return thread_read(thread, FILE_CHILDREN, list);
 }
 
-/* Returns whether there are any. */
-static bool list_children(struct tasks *tasks, pid_t pid, pid_t tid)
+static void add_listed_processes(struct tasks *tasks)
 {
-    uint64_t child;
+    uint64_t pid;
 
-    procfs_read(&tasks->scratch, "%d/task/%d/children", pid, tid);
-    for (struct text rest = buffer_text(&tasks->scratch); procfs_take_number(&rest, &child);)
-        add_process(tasks, (pid_t)child);
-    return tasks->scratch.size;
+    for (struct text rest = buffer_text(&tasks->scratch); procfs_take_number(&rest, &pid);)
+        add_process(tasks, (pid_t)pid);
 }
 
 static void watch_children(struct tasks *tasks, struct thread *thread)
 {
-    bool may_have =
-        thread->is_parent || thread->newest_pid != tasks->newest_pid || !tasks->newest_pid;
-
-    if (may_have && list_children(tasks, thread->process->pid, thread->tid))
+    if (thread_has_children(thread, &tasks->scratch)) {
+        add_listed_processes(tasks);
         thread->child_seen = thread->visited;
+        thread->process->has_had_children = true;
+    }
     thread->is_parent = thread->child_seen && thread->visited - thread->child_seen < SECOND;
-    thread->newest_pid = tasks->newest_pid;
-    thread->process->has_had_children |= thread->is_parent;
+}
+
+static bool is_well_known(const struct process *process)
+{
+    return process->looks >= LOOKS_PER_THREAD * (process->thread_count - 1);
 }
 
 static void watch_sleep(struct tasks *tasks, const struct thread *thread, bool asleep)
@@ -159,12 +158,13 @@ static void watch_sleep(struct tasks *tasks, const struct thread *thread, bool a
     struct process *process = thread->process;
     uint64_t number;
 
-    if (process->sleeps_lightly || process->thread_count < 2 || thread->is_parent)
+    if (process->sleeps_lightly || process->thread_count < 2)
         return;
     /* Until there is a child, an occasional look is enough. */
-    bool due = ++process->looks <= LOOKS_BEFORE_TRUST || process->has_had_children ||
-               random_fraction() < 0.1;
-    if (!asleep || !due)
+    if (!process->has_had_children && is_well_known(process) && random_fraction() > 0.1)
+        return;
+    process->looks++;
+    if (!asleep || thread->is_parent)
         return;
     procfs_read(&tasks->scratch, "%d/task/%d/syscall", process->pid, thread->tid);
     struct text call = buffer_text(&tasks->scratch);
@@ -175,8 +175,7 @@ bool thread_may_have_light_sleeper(const struct thread *thread)
 {
     const struct process *process = thread->process;
 
-    return process->thread_count > 1 &&
-           (process->sleeps_lightly || process->looks < LOOKS_BEFORE_TRUST);
+    return process->thread_count > 1 && (process->sleeps_lightly || !is_well_known(process));
 }
 
 static bool read_state(struct tasks *tasks, struct thread *thread, struct thread_state *state)
@@ -277,31 +276,17 @@ static struct thread *next_due(const struct tasks *tasks, pid_t *last, bool quie
     return NULL;
 }
 
-/* While this stays the same, nobody has a new child. */
-static uint64_t read_newest_pid(struct tasks *tasks)
-{
-    struct text loads, last;
-    uint64_t pid;
-
-    procfs_reread(&tasks->scratch, &tasks->loadavg, "loadavg");
-    return text_split_last(buffer_text(&tasks->scratch), ' ', &loads, &last) &&
-                   procfs_take_number(&last, &pid)
-               ? pid
-               : 0;
-}
-
 struct pick tasks_poll(struct tasks *tasks, int64_t time)
 {
     size_t quiet_visits = MIN_QUIET_VISITS + tasks->threads.count / POLLS_PER_QUIET_ROUND;
-    uint64_t newest_pid = read_newest_pid(tasks);
 
     struct pick pick = {0};
     struct thread *thread;
     int runnable = 0;
 
-    if (tasks->adopts && (newest_pid != tasks->newest_pid || !newest_pid))
-        list_children(tasks, getpid(), getpid());
-    tasks->newest_pid = newest_pid;
+    if (tasks->adopts && procfs_reread(&tasks->scratch, &tasks->own_children,
+                                       "self/task/%d/children", tasks->own_pid))
+        add_listed_processes(tasks);
     while (quiet_visits-- && (thread = next_due(tasks, &tasks->last_quiet, true, time)))
         visit(tasks, thread, time, &pick);
     for (int visits = 0; visits < MAX_BUSY_VISITS && runnable < RUNNABLE_PER_POLL &&
@@ -318,7 +303,8 @@ struct pick tasks_poll(struct tasks *tasks, int64_t time)
 
 void tasks_init(struct tasks *tasks, pid_t pid, bool adopts)
 {
-    *tasks = (struct tasks){.adopts = adopts, .cpu_share = 1, .loadavg = -1};
+    *tasks =
+        (struct tasks){.adopts = adopts, .cpu_share = 1, .own_pid = getpid(), .own_children = -1};
     add_process(tasks, pid);
 }
 
@@ -328,5 +314,5 @@ void tasks_deinit(struct tasks *tasks)
         remove_thread(tasks, array_last(&tasks->threads));
     array_deinit(&tasks->threads);
     buffer_deinit(&tasks->scratch);
-    procfs_close(&tasks->loadavg);
+    procfs_close(&tasks->own_children);
 }

@@ -7,13 +7,20 @@
 
 enum { THREAD_NAME_SIZE = 16 };
 
-enum thread_file { FILE_STAT, FILE_STATUS, FILE_SCHEDSTAT, FILE_TIMER, THREAD_FILES };
+enum thread_file {
+    FILE_STAT,
+    FILE_STATUS,
+    FILE_SCHEDSTAT,
+    FILE_CHILDREN,
+    FILE_TIMER,
+    THREAD_FILES
+};
 
 struct process {
     pid_t pid;
     size_t thread_count; /* That are known. It is freed with the last of them. */
     bool has_had_children;
-    uint64_t looks;      /* At what its threads other than parents were doing. */
+    uint64_t looks;      /* At what its threads were doing. */
     bool sleeps_lightly; /* A thread has been seen in a fragile system call. */
     struct maps maps;
     uint64_t announced_hash;   /* The maps' code_hash, when they were last written out. */
@@ -33,7 +40,7 @@ struct thread {
     uint64_t birth, cpu_ticks; /* As of the last visit. The birth tells a reused id apart. */
     int64_t visited;
     unsigned quiet_visits;
-    uint64_t newest_pid;  /* The system's, when its children were last listed. */
+
     uint64_t ran, waited; /* The scheduler's totals, when cpu_share was worked out. */
     double cpu_share;     /* Of the time that it is runnable. */
 };
@@ -42,10 +49,11 @@ struct tasks {
     ARRAY(struct thread *) threads; /* By id. */
     bool adopts;                    /* Whether our own children are followed. */
     pid_t last_busy, last_quiet;    /* Where the two rounds of visits have got to. */
-    uint64_t newest_pid;
+
     int64_t previous_time;
     double cpu_share; /* The first guess for a new thread. */
-    int loadavg;
+    pid_t own_pid;
+    int own_children; /* Owned. */
     struct buffer scratch;
 };
 
@@ -64,7 +72,7 @@ void tasks_deinit(struct tasks *tasks);
 struct pick tasks_poll(struct tasks *tasks, int64_t time);
 
 /* Whether the thread has a child at this moment. */
-bool thread_has_children(const struct thread *thread, struct buffer *scratch);
+bool thread_has_children(struct thread *thread, struct buffer *list);
 
 /* Whether another thread of its process might be asleep in a fragile system call. */
 bool thread_may_have_light_sleeper(const struct thread *thread);
