@@ -5,7 +5,7 @@
 
 #define CODE_TRUSTED_FOR (10 * SECOND)
 
-enum { BURST_INSTRUCTIONS = 40000, TYPICAL_CYCLES_PER_BRANCH = 4 };
+enum { BURST_INSTRUCTIONS = 16000, TYPICAL_CYCLES_PER_BRANCH = 4 };
 
 void sampler_init(struct sampler *sampler, struct perf_file *file, uint64_t max_samples)
 {

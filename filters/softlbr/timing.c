@@ -6,7 +6,7 @@
 enum {
     TICKS_PER_CYCLE = 5,
     LOAD_TICKS = 4 * TICKS_PER_CYCLE,
-    MISPREDICTION_TICKS = 15 * TICKS_PER_CYCLE,
+    MISPREDICTION_TICKS = 12 * TICKS_PER_CYCLE,
     WINDOW_TICKS = 30 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
 
     MAX_CONFIDENCE = 3,
