@@ -26,7 +26,7 @@ through_gcc() {
     cat >main.c <<'END'
 int hot(int, int (*)(int));
 int other(int x) { return x ^ 5; }
-int main(void) { return hot(4000000, other) == 1; }
+int main(void) { for (volatile int sum;;) sum = hot(1000, other); }
 END
     gcc -O2 -g main.c "$PROGRAMS/branches.c" -o app
     "$(stepper)" -n 40 -i 500 -o perf.data -- ./app
@@ -36,6 +36,30 @@ END
     indirect=$(ingest profile | awk '$1 == "line" && $3 == "hot" && int($5) == 6 && $6 > n { n = $6 } END { print n }')
     ((indirect > 100))
     grep -qE "count:? ${indirect}[] ]" dump
+}
+
+@test "a local C++ function keeps its counts through LTO and cloning" {
+    require g++
+    cat >app.cc <<'END'
+namespace {
+__attribute__((noinline)) int spin(int rounds)
+{
+    volatile int sum = 0;
+    for (int i = 0; i < rounds; i++)
+        sum = sum ^ i;
+    return sum;
+}
+}
+int main() { for (volatile int sum;;) sum = spin(100000); }
+END
+    g++ -O2 -g -flto app.cc -o app
+    "$(stepper)" -n 10 -i 500 -o perf.data -- ./app
+    release=$(gcc -dumpversion)
+    perf2ranges perf.data | symbolize -b app | emit -f gcc --gcc-version "${release%%.*}" -o profile
+    loop=$(ingest profile | awk '$1 == "line" && $3 ~ /^_Z.*spinEi$/ && int($5) == 4 { print $6 }')
+    ((loop > 30))
+    g++ -O2 -g -flto -c -fauto-profile=profile -fdump-ipa-afdo-details=dump app.cc
+    grep -qE "count:? ${loop}[] ]" dump
 }
 
 @test "every version of the file is read back" {

@@ -227,12 +227,24 @@ const struct source_line *function_line_of(struct function *function,
     return line && line->scope ? line : NULL;
 }
 
+/* GCC records no linkage name for a C++ function that is local to its file, and under -flto it
+ * looks profiles up by no other. */
+static const char *name_of_body(struct function *function, struct subprogram *subprogram)
+{
+    const char *name = die_name(&subprogram->die), *symbol = function->symbol;
+
+    if (name && subprogram->unit->by_gcc_lto && strncmp(name, "_Z", 2) != 0 &&
+        strncmp(symbol, "_Z", 2) == 0)
+        return arena_copy(&function->binary->arena, symbol, strcspn(symbol, "."));
+    return name;
+}
+
 const char *function_name(struct function *function)
 {
     if (!function->name) {
         struct subprogram subprogram;
         const char *name = binary_subprogram_at(function->binary, function->entry, &subprogram)
-                               ? die_name(&subprogram.die)
+                               ? name_of_body(function, &subprogram)
                                : NULL;
 
         function->name = keep_canonical(function->binary, name ? name : function->symbol);

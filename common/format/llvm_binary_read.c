@@ -32,6 +32,7 @@ static const struct name *read_name(const struct decoder *decoder, struct cursor
 
     if (index >= decoder->names.count || !decoder->names.items[index])
         cursor_fail(in, "there is no name %ju: the file is damaged", (uintmax_t)index);
+    name_prefetch(decoder->names.items[index]);
     return decoder->names.items[index];
 }
 
