@@ -157,12 +157,27 @@ EOF
     assert_diagnostic "perf.txt:3: a branch entry is not 0xFROM/0xTO"
 }
 
-@test "perf2ranges refuses text that is cut, damaged or something else" {
-    printf '%s\n%s' "$MMAP" " $BRANCHES" >perf.txt
-    run --separate-stderr perf2ranges perf.txt
-    assert_refused "perf.txt:2: the last line has no line end"
+@test "perf2ranges tells a cut last line from one that only lacks its line end" {
+    local long
+    long=$(printf " $BRANCHES %.0s" {1..8})
+    for last in "${long:0:12}" "${long:0:22}" "${long:0:54}"; do
+        printf '%s\n%s\n%s' "$MMAP" "$long" "$last" >perf.txt
+        run --separate-stderr perf2ranges perf.txt
+        assert_refused "perf.txt:3: the last line is unfinished"
+    done
     run converted --fragment perf.txt
+    assert_line "range /app - 1040 1050 9"
+    run converted <(printf '%s\n%s' "$MMAP" " $BRANCHES")
     assert_output "$LOOP_RECORDS"
+    run converted <(printf '%s\n  401000\n  401000' "$MMAP")
+    assert_line "ip /app - 1000 2"
+    run --separate-stderr converted <(printf '%s\n  401000\n  401' "$MMAP")
+    assert_refused "the last line is unfinished"
+    convert "$MMAP" $'\t401030' " $BRANCHES" $'\t401030'
+    assert_refused "perf.txt:4: the last stack has no branches"
+}
+
+@test "perf2ranges refuses text that is damaged or something else" {
     convert "${MMAP/0x1000/what}" " $BRANCHES"
     assert_refused "perf.txt:1: a malformed event"
     convert "  401030 main+0x10/f+0x0/P/-/-/0"

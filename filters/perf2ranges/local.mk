@@ -31,6 +31,7 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/script.h \
 	filters/perf2ranges/script_branches.c \
 	filters/perf2ranges/script_branches.h \
+	filters/perf2ranges/script_ending.c \
 	filters/perf2ranges/script_events.c \
 	filters/perf2ranges/script_fields.c \
 	filters/perf2ranges/script_fields.h \

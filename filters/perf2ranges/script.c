@@ -13,6 +13,7 @@ enum {
 };
 
 #define RIGHT_FIELDS "perf script --show-mmap-events -F pid,ip,brstack"
+#define CUT_SHORT "so the text was cut short; make it again, or give --fragment to use it as it is"
 
 static void complain(struct script *script, uint64_t line, enum skip_reason reason,
                      const char *cause)
@@ -282,11 +283,15 @@ void script_read(struct recording *recording, struct input *input)
     script_frames_init(&script.frames, &recording->machine.binaries);
     space_map(&script.anyones, (struct mapping){.size = UINT64_MAX, .binary = BINARY_ABSOLUTE});
     for (struct text line; !recording->enough && input_line(input, &line);) {
-        if (input->line_unfinished && text_trim(line).size && !recording->options->fragment)
-            input_fail(input, "the last line has no line end, so the text may be cut short; make "
-                              "it again, or give --fragment to use it as it is");
+        if (input->line_unfinished && !recording->options->fragment &&
+            !script_line_looks_whole(&script, line))
+            input_fail(input, "the last line is unfinished, " CUT_SHORT);
         take_line(&script, line);
+        script.last_line_size = line.size;
     }
+    if (script.frames.pending.count && !script.frames_may_be_samples && recording->has_branches &&
+        !recording->enough && !recording->options->fragment)
+        input_fail(input, "the last stack has no branches, " CUT_SHORT);
     end_sample(&script);
     if (script.repeats_line && !recording->enough)
         complain_of_line(&script, script.repeats_line);

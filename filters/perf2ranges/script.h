@@ -33,10 +33,14 @@ struct script {
     bool frames_may_be_samples; /* The pending ones are indented like samples of only an ip. */
     uint64_t repeats, repeats_line;
     uint64_t malformed;
+    size_t last_line_size;
     struct buffer scratch;
 };
 
 /* script_events.c: takes a line from PERF_RECORD_ on. False if it is malformed. */
 bool script_take_event(struct script *script, struct text text);
+
+/* script_ending.c: judges a last line that has no line end. */
+bool script_line_looks_whole(const struct script *script, struct text line);
 
 #endif
