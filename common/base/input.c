@@ -6,7 +6,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { READ_SIZE = 256 * 1024 };
+/* The fuzzers make it small, so that short inputs cross refills of the buffer. */
+#ifndef INPUT_READ_SIZE
+#define INPUT_READ_SIZE (256 * 1024)
+#endif
+enum { READ_SIZE = INPUT_READ_SIZE };
 
 void input_open(struct input *input, const char *path)
 {
