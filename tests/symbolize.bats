@@ -293,8 +293,8 @@ record_libraries() {
         grep -E '^(function|head)' | diff <(grep -E '^(function|head)' expected) -
 
     "$CLANG" "${PROBE_FLAGS[@]}" "$PROGRAMS/assorted.c" -o probed
-    walk probed >more
-    run --separate-stderr symbolize -b app -b probed stream more
+    walk probed >second
+    run --separate-stderr symbolize -b app -b probed stream second
     assert_refused "was built with -fpseudo-probe-for-profiling; make a profile for each"
 }
 
