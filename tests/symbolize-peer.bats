@@ -106,6 +106,15 @@ assert_walks_agree() {
     done
 }
 
+@test "probe contexts equal llvm-profgen's there too, with recursion and tail calls" {
+    "$CLANG" "${PROBE_FLAGS[@]}" "${LINK_FLAGS[@]}" -DROUNDS=4000000000 "$PROGRAMS/assorted.c" -o app
+    "$(stepper)" -g -n 150 -i 2000 -t recorded -o perf.data -- ./app
+    "$TESTS/tools/unspoiled-samples" app probe <recorded >script
+    assert_same_as_peer app script
+    grep -E '^\[main:[0-9]+ @ hop:[0-9]+ @ leaf\]' ours
+    grep -E '^\[main:[0-9]+ @ descend:[0-9]+ @ descend\]' ours
+}
+
 @test "AArch64 traces give llvm-profgen's profiles, with and without contexts" {
     require qemu-aarch64
     for kind in probe line; do

@@ -2,7 +2,11 @@
  * target; with -DBARE it also brings its own entry point for AArch64. */
 #define NOINLINE __attribute__((noinline))
 
-enum { SIZE = 24, ROUNDS = 60 };
+#ifndef ROUNDS
+#define ROUNDS 60
+#endif
+
+enum { SIZE = 24 };
 
 static unsigned numbers[SIZE];
 volatile unsigned sink;
