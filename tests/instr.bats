@@ -47,14 +47,14 @@ in_order() {
     ingest "$profiles".[12] | aggregate | emit -o ours
     diff <(as_peer_text "$profiles".[12]) <(as_peer_text ours)
     for run in 1 2 3; do
-        random_profile instr 4 "$run" | ingest >"$run"
+        random_profile instr 4 "$run" | ingest -o "$run"
     done
     emit 1 2 3 -o direct 2>/dev/null
     aggregate 3 1 | aggregate 2 - | emit -o grouped 2>/dev/null
     sort -r 1 2 3 | emit -o reversed 2>/dev/null
     cmp direct grouped
     cmp direct reversed
-    printf 'counters f %s 1 1\n' 0 1 10 100 19 2 18446744073709551615 | aggregate >4
+    printf 'counters f %s 1 1\n' 0 1 10 100 19 2 18446744073709551615 | aggregate -o 4
     diff <(aggregate 1 2 3 4) <(LC_ALL=C sort 1 2 3 4 | aggregate --sorted)
 }
 
@@ -192,6 +192,8 @@ in_order() {
     { printf '\xef\xbb\xbf# note\r\n\r\n' && sed 's/^:ir/:IR/; s/^/ /; s/$/ \r/' plain; } >edited
     diff expected <(ingest edited)
     diff <(aggregate expected expected) <(cat plain plain | ingest | aggregate)
+    run -0 --separate-stderr ingest <(printf ':ir\nf\n1\n1\n12')
+    assert_diagnostic "5: the last line has no line end"
     # shellcheck disable=SC2016 # A Swift name.
     printf '%s\n' :ir f 1 1 3 '$s4main1fyyF' 1 1 4 | ingest | grep -qF '$s4main1fyyF'
 }

@@ -36,7 +36,7 @@ report() {
 @test "every figure on random profiles is llvm-profdata's, symmetric, and within 0 to 1" {
     for kind in instr samples probes contexts; do
         random_profile "$kind" 7 1 >base
-        random_profile "$kind" 7 2 >test
+        random_profile "$kind" 7 2 >./test
         assert_as_peer "$([[ $kind == instr ]] && echo instr || echo sample)" base test
         overlap --tsv base test >forth
         diff forth <(ingest test | overlap --tsv - <(ingest base | sort))

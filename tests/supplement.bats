@@ -96,6 +96,8 @@ print(f".__uniq.{int(hashlib.md5(sys.argv[1].encode()).hexdigest(), 16)}")' "$1"
     stream_file counted 'counters busy 1 1 1000' 'mark f 1 10 warm' 'counters f 1 10 1,1,1,1,1,1,1,1,1,1'
     run -0 --separate-stderr piped "emit counted | supplement - <(echo 'line - f 0 1 9') -o out"
     assert_diagnostic "counters are cold up to 1000 and hot from 1000"
+    run -0 --separate-stderr supplement <(cat counted - <<<'flag front-end') <(echo 'line - f 0 1 9')
+    assert_diagnostic "clang takes a mark for a huge entry count"
     run -0 records out
     assert_line "counters f 1 10 0,1,1,1,1,1,1,1,1,1"
     assert_line "mark f 1 10 warm"

@@ -1,6 +1,7 @@
 /* Reads an indexed profile piece by piece. It passes over the items twice, since a value refers by
  * hash to a name that may come later. */
 #include "common/base/cursor.h"
+#include "common/base/progress.h"
 #include "common/instr/indexed.h"
 
 #include <endian.h>
@@ -288,7 +289,9 @@ static void read_item(struct indexed *file, enum pass pass, size_t position)
 static void read_items(struct indexed *file, enum pass pass)
 {
     struct input *input = file->input;
+    struct progress progress;
 
+    progress_start(&progress, pass == PASS_NAMES ? "names" : "functions", file->item_count);
     input_seek(input, file->items);
     for (uint64_t next = 0; next < file->item_count;) {
         struct cursor bucket = take(input, sizeof(uint16_t), "a bucket");
@@ -298,7 +301,9 @@ static void read_items(struct indexed *file, enum pass pass)
             fail_damaged(&bucket, "a bucket's size does not fit the number of names");
         for (; count; count--)
             read_item(file, pass, next++);
+        progress_update(&progress, next);
     }
+    progress_finish(&progress);
     if (input->offset > file->table || file->table - input->offset >= WORD) {
         struct cursor end = take(input, 0, "the end of the items");
 

@@ -76,7 +76,8 @@ static struct text unique_suffix_of(struct text file, char room[sizeof UNIQUE_MA
     do
         *--start = (char)('0' + number % 10);
     while (number /= 10);
-    start = memcpy(start - strlen(UNIQUE_MARKER), UNIQUE_MARKER, strlen(UNIQUE_MARKER));
+    struct text marker = text_of(UNIQUE_MARKER);
+    start = memcpy(start - marker.size, marker.data, marker.size);
     return (struct text){start, (size_t)(end - start)};
 }
 

@@ -180,6 +180,9 @@ void decode_text(struct decoder *decoder, struct input *input)
         while (scanner.item.size && scanner.item.data[0] != ':')
             take_function(decoder, &scanner);
     }
+    if (input->line_unfinished)
+        remark("%s:%ju: the last line has no line end; if the file was cut, copy it again",
+               input->name, (uintmax_t)input->line);
 }
 
 struct printer {

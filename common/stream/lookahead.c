@@ -47,8 +47,8 @@ static void add_line(struct batch *batch, struct text line)
         add_frame(batch, context);
         batch->names[batch->count++] = function;
     }
-    if ((text_is(type, "target") || text_is(type, "icall")) && text_split_last(line, '\t', &line, &rest) &&
-        text_split_last(line, '\t', &rest, &callee))
+    if ((text_is(type, "target") || text_is(type, "icall")) &&
+        text_split_last(line, '\t', &line, &rest) && text_split_last(line, '\t', &rest, &callee))
         batch->names[batch->count++] = callee;
 }
 

@@ -75,9 +75,6 @@ static bool raise_function(struct instr_function *function, const struct thresho
 static bool decide(const struct versions *versions, const struct folded *folded,
                    const struct thresholds *thresholds, struct change *change)
 {
-    change->sample_count = MAX(folded->entries, folded->largest);
-    change->heat = change->sample_count >= thresholds->sample_hot ? HEAT_HOT : HEAT_WARM;
-    change->old_largest = versions->largest;
     if (!change->sample_count || change->sample_count < thresholds->sample_cold ||
         versions->largest > thresholds->instr_cold)
         return false;
@@ -114,9 +111,12 @@ struct changes supplement_profile(struct instr_profile *instr, const struct prof
     }
     fold_samples(samples, folded);
     for (size_t id = 0; id < keys->names.count; id++) {
-        struct change change = {.name = keys->names.items[id]};
+        uint64_t count = MAX(folded[id].entries, folded[id].largest);
+        struct change change = {keys->names.items[id],
+                                .heat = count >= thresholds->sample_hot ? HEAT_HOT : HEAT_WARM,
+                                .sample_count = count, .old_largest = versions[id].largest};
 
-        changes.matched += versions[id].count && (folded[id].entries || folded[id].largest);
+        changes.matched += versions[id].count && count;
         if (decide(&versions[id], &folded[id], thresholds, &change))
             array_push(&changes.list, change);
     }

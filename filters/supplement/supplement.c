@@ -16,6 +16,18 @@ static void check_kinds(const struct any_profile pair[2])
              pair[1].name);
 }
 
+static void remark_if_marks_are_misread(const struct any_profile *counted)
+{
+    if (counted->instr.flags & INSTR_FRONT_END)
+        ARRAY_EACH(function, &counted->instr.functions)
+            if (function->mark) {
+                remark("%s: in a profile from -fprofile-instr-generate, clang takes a mark for a "
+                       "huge entry count; instrument with -fprofile-generate instead",
+                       counted->name);
+                return;
+            }
+}
+
 static void supplement(const struct cli *cli, struct thresholds *thresholds,
                        const char *report_path)
 {
@@ -38,6 +50,7 @@ static void supplement(const struct cli *cli, struct thresholds *thresholds,
     }
     writer_close(&writer);
     report_briefly(&changes, thresholds, &keys);
+    remark_if_marks_are_misread(&pair[0]);
     array_deinit(&changes.list);
     any_profile_deinit(&pair[0]);
     any_profile_deinit(&pair[1]);
