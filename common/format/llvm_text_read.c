@@ -261,12 +261,35 @@ static void parse_line(struct parse *parse, struct text line)
         parse_located(parse, content);
 }
 
+/* In a large profile each name costs several cache misses, which many names can wait for together.
+ * Takes what lies before a colon, less leading numbers and spaces, for a name: a wrong guess only
+ * wastes a little time. Returns how far it looked. */
+static size_t prefetch_names(const struct keys *keys, struct text unread)
+{
+    enum { BATCH = 64, MOST_BYTES = 16 * 1024 };
+    struct text rest = {unread.data, MIN(unread.size, MOST_BYTES)}, names[BATCH], before;
+    size_t count = 0;
+
+    while (count < BATCH && text_split(rest, ':', &before, &rest)) {
+        while (before.size && (unsigned char)before.data[0] <= '9')
+            before = text_after(before, 1);
+        if (before.size)
+            names[count++] = before;
+    }
+    names_prefetch(keys, names, count);
+    return (size_t)(rest.data - unread.data);
+}
+
 void llvm_text_read(struct input *input, const struct record_sink *sink)
 {
     struct parse parse = {.input = input, .sink = sink};
+    uint64_t prefetched = 0;
 
-    for (struct text line; input_line(input, &line);)
+    for (struct text line; input_line(input, &line);) {
+        if (input->offset >= prefetched)
+            prefetched = input->offset + prefetch_names(sink->keys, input_peek(input, 0));
         parse_line(&parse, line);
+    }
     deliver_function(&parse);
     array_deinit(&parse.bodies);
     array_deinit(&parse.counts);

@@ -149,6 +149,11 @@ static void print_metadata(struct printer *printer, const struct body *body, con
 
 static void print_body(struct printer *printer, const struct body *body)
 {
+    /* These lie anywhere in memory, and load faster together than one by one. */
+    ARRAY_EACH(inlinee, &body->inlinees)
+        prefetch(*inlinee);
+    ARRAY_EACH(target, &body->targets)
+        name_prefetch(target->name);
     print_lines(printer, body);
     ARRAY_EACH(inlinee, &body->inlinees) {
         start_line(printer, body, (*inlinee)->site);
