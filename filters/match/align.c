@@ -1,9 +1,12 @@
 #include "filters/match/align.h"
 
-#include "common/base/table.h"
+#include "common/base/hash.h"
 #include "filters/match/band.h"
 
-static const uint32_t NO_CELL = UINT32_MAX;
+#include <math.h>
+
+enum { NO_CELL = INT32_MAX };
+
 /* Chains whose scores differ by less cannot be told apart. */
 static const double AS_GOOD = 0.25;
 
@@ -20,7 +23,7 @@ struct chain {
 };
 
 struct diagonal {
-    int64_t key; /* The new position less the old one. */
+    int64_t distance; /* The new position less the old one. */
     struct chain best;
 };
 
@@ -28,11 +31,12 @@ struct diagonal {
 struct sweep {
     const struct grid *grid;
     bool backward;
-    double *scores;         /* By cell: of the best chain that ends there. */
-    uint32_t *previous;     /* By cell: that chain's last pair but one. */
-    struct table diagonals; /* Chains of earlier rows, which go on free of charge. */
-    struct chain *leading;  /* By step along a row: the best chain that ends no later. */
-    size_t reached;         /* How many of those are set. */
+    double *scores;                   /* By cell: of the best chain that ends there. */
+    uint32_t *previous;               /* By cell: that chain's last pair but one. */
+    ARRAY(struct diagonal) diagonals; /* Chains of earlier rows, which go on free of charge. */
+    struct index by_distance;
+    struct chain *leading; /* By step along a row: the best chain that ends no later. */
+    size_t reached;        /* How many of those are set. */
     struct chain best;
 };
 
@@ -56,39 +60,41 @@ static double carried_to(const struct sweep *sweep, const struct chain *chain, s
                               &grid->old.items[row], &grid->new.items[column]);
 }
 
+static struct chain *diagonal_at(struct sweep *sweep, int64_t distance)
+{
+    uint64_t hash = hash_word(0, (uint64_t)distance);
+    struct index_search search = index_search(&sweep->by_distance, hash);
+
+    while (index_next(&search))
+        if (sweep->diagonals.items[search.position].distance == distance)
+            return &sweep->diagonals.items[search.position].best;
+    index_add(&sweep->by_distance, hash, sweep->diagonals.count);
+    array_push(&sweep->diagonals, (struct diagonal){distance, {-INFINITY, .cell = NO_CELL}});
+    return &array_last(&sweep->diagonals).best;
+}
+
 static struct chain extend_best(struct sweep *sweep, size_t row, size_t column, size_t step)
 {
+    static const struct chain empty = {.cell = NO_CELL};
     const struct grid *grid = sweep->grid;
     size_t cell = grid->rows[row].cell + column - grid->rows[row].first;
-    int64_t distance = distance_at(grid, row, column);
-    const struct diagonal *diagonal = table_find(&sweep->diagonals, &distance);
-    const struct chain empty = {.cell = NO_CELL};
-    const struct chain *options[] = {diagonal ? &diagonal->best : NULL, &empty,
-                                     step ? &sweep->leading[step - 1] : NULL};
-    double best = -__builtin_inf();
+    struct chain *diagonal = diagonal_at(sweep, distance_at(grid, row, column));
+    const struct chain *options[] = {diagonal, step ? &sweep->leading[step - 1] : &empty, &empty};
+    struct chain chain = {-INFINITY, (uint32_t)cell, (uint32_t)row, (uint32_t)column};
 
     for (size_t i = 0; i < COUNT_OF(options); i++) {
-        double score = options[i] ? carried_to(sweep, options[i], row, column) : best;
+        double score = carried_to(sweep, options[i], row, column);
 
-        if (score > best) {
-            best = score;
+        if (score > chain.score) {
+            chain.score = score;
             sweep->previous[cell] = options[i]->cell;
         }
     }
-    sweep->scores[cell] = best + grid->evidence[cell];
-    return (struct chain){sweep->scores[cell], (uint32_t)cell, (uint32_t)row, (uint32_t)column};
-}
-
-static void remember(struct sweep *sweep, struct chain chain)
-{
-    int64_t distance = distance_at(sweep->grid, chain.row, chain.column);
-    size_t known = sweep->diagonals.count;
-    struct diagonal *diagonal = table_insert(&sweep->diagonals, &distance);
-
-    if (sweep->diagonals.count > known || chain.score > diagonal->best.score)
-        diagonal->best = chain;
-    if (chain.score > sweep->best.score)
-        sweep->best = chain;
+    chain.score += grid->evidence[cell];
+    sweep->scores[cell] = chain.score;
+    if (chain.score > diagonal->score)
+        *diagonal = chain;
+    return chain;
 }
 
 static void sweep_row(struct sweep *sweep, size_t row)
@@ -106,7 +112,8 @@ static void sweep_row(struct sweep *sweep, size_t row)
         struct chain chain =
             extend_best(sweep, row, sweep->backward ? columns - 1 - step : step, step);
 
-        remember(sweep, chain);
+        if (chain.score > sweep->best.score)
+            sweep->best = chain;
         if (chain.score > sweep->leading[step].score)
             sweep->leading[step] = chain;
     }
@@ -122,13 +129,13 @@ static struct sweep sweep_grid(const struct grid *grid, bool backward)
                           .backward = backward,
                           .scores = xcalloc(cells, sizeof *sweep.scores),
                           .previous = xcalloc(cells, sizeof *sweep.previous),
-                          .diagonals = TABLE_OF(struct diagonal),
                           .leading = xcalloc(grid->new.count, sizeof *sweep.leading),
                           .best.cell = NO_CELL};
 
     for (size_t i = 0; i < grid->old.count; i++)
         sweep_row(&sweep, backward ? grid->old.count - 1 - i : i);
-    table_deinit(&sweep.diagonals);
+    array_deinit(&sweep.diagonals);
+    index_deinit(&sweep.by_distance);
     free(sweep.leading);
     return sweep;
 }

@@ -3,7 +3,7 @@
 #include "common/base/hash.h"
 #include "common/base/table.h"
 
-enum { CELL_BUDGET = 1 << 20, LEAST_REACH = 16, PHRASE_SPOTS = 8 };
+enum { CELL_BUDGET = 1 << 18, LEAST_REACH = 16, PHRASE_SPOTS = 8 };
 
 struct landmark {
     size_t old, new;

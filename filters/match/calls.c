@@ -1,6 +1,7 @@
 #include "filters/match/calls.h"
 
 #include "common/base/table.h"
+#include "filters/match/freshness.h"
 
 enum {
     NEARBY_LINES = 3,
@@ -23,6 +24,7 @@ struct checker {
     struct roster *roster;
     const struct outline *old, *new;
     struct placement *placement;
+    bool strict;
     struct call_fate *fates;
     bool *explained;       /* For each new call: an old one goes there. */
     struct table tallies;  /* Made when first needed. */
@@ -67,7 +69,8 @@ static struct call_fate confirm_in_place(struct checker *checker, const struct c
 
     const struct call *same = outline_call(checker->new, to->location, callee);
 
-    if (!same && site->traits & TRAITS_UNNAMED_CALL)
+    if (!same && (checker->strict ? site->traits & TRAITS_UNNAMED_CALL
+                                  : may_call_unnamed(checker->roster, checker->new, site, call)))
         return (struct call_fate){to->location, callee};
     return send_to(checker, same);
 }
@@ -218,7 +221,7 @@ static bool may_be_optimized_away(const struct checker *checker, const struct ca
     return !call->called && is_trivial(checker->roster, call->callee);
 }
 
-static void check_calls(struct checker *checker, bool strict)
+static void check_calls(struct checker *checker)
 {
     const struct call *calls = checker->old->calls.items;
     size_t count = checker->old->calls.count;
@@ -230,7 +233,7 @@ static void check_calls(struct checker *checker, bool strict)
         if (!fates[i].callee)
             fates[i] = follow(checker, &calls[i]);
     evict_from_reserved(checker);
-    for (size_t i = 0; i < count && !strict; i++)
+    for (size_t i = 0; i < count && !checker->strict; i++)
         if (!fates[i].callee && may_be_optimized_away(checker, &calls[i]))
             fates[i] = (struct call_fate){destination_of(checker, &calls[i])->location,
                                           name_now(checker, &calls[i])};
@@ -243,6 +246,7 @@ struct call_fate *place_calls(struct roster *roster, const struct outline *old,
                               old,
                               new,
                               placement,
+                              strict,
                               .fates = xcalloc(old->calls.count, sizeof *checker.fates),
                               .tallies = TABLE_OF(struct callee_tally),
                               .reserved = TABLE_OF(struct reserved_location)};
@@ -254,7 +258,7 @@ struct call_fate *place_calls(struct roster *roster, const struct outline *old,
         return checker.fates;
     }
     checker.explained = xcalloc(new->calls.count, sizeof *checker.explained);
-    check_calls(&checker, strict);
+    check_calls(&checker);
     free(checker.explained);
     table_deinit(&checker.tallies);
     table_deinit(&checker.reserved);

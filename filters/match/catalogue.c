@@ -30,6 +30,7 @@ const struct name *catalogue_list(struct catalogue *catalogue, struct text name,
     struct listing *listing = catalogue_listing(catalogue, name_of(catalogue->keys, name));
 
     listing->defined = true;
+    listing->function = function;
     if (!catalogue->read[function->number] &&
         (!listing->hosts.count || array_last(&listing->hosts) != function))
         array_push(&listing->hosts, function);
@@ -167,15 +168,61 @@ void catalogue_add_debug_names(struct catalogue *catalogue)
                            &functions.items[i]);
 }
 
-void catalogue_read_all(struct catalogue *catalogue)
+struct unread {
+    size_t distance; /* In functions, from the nearest that was read. */
+    struct function *function;
+};
+
+static int compare_unread(const void *left, const void *right)
+{
+    const struct unread *a = left, *b = right;
+
+    return a->distance != b->distance ? COMPARE(a->distance, b->distance)
+                                      : COMPARE(a->function->number, b->function->number);
+}
+
+static struct unread *list_by_distance(const struct catalogue *catalogue,
+                                       struct function_list functions)
+{
+    struct unread *list = xcalloc(functions.count, sizeof *list);
+
+    for (size_t i = 0, distance = functions.count; i < functions.count; i++) {
+        distance = catalogue->read[i] ? 0 : distance + 1;
+        list[i] = (struct unread){distance, &functions.items[i]};
+    }
+    for (size_t i = functions.count; i-- > 1;)
+        list[i - 1].distance = MIN(list[i - 1].distance, list[i].distance + 1);
+    qsort(list, functions.count, sizeof *list, compare_unread);
+    return list;
+}
+
+static uint64_t size_of(const struct function *function)
+{
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < function->range_count; i++)
+        size += function->ranges[i].end - function->ranges[i].start;
+    return size;
+}
+
+void catalogue_read_more(struct catalogue *catalogue, double share, uint64_t least)
 {
     struct function_list functions = binary_functions(catalogue->binary);
+    struct unread *list = list_by_distance(catalogue, functions);
+    uint64_t all = 0, done = 0;
     struct progress progress;
 
-    progress_start(&progress, "functions", functions.count);
-    for (size_t i = 0; i < functions.count; i++) {
-        read_once(catalogue, &functions.items[i]);
-        progress_update(&progress, i);
+    for (size_t i = 0; i < functions.count; i++)
+        all += size_of(&functions.items[i]);
+
+    uint64_t budget = MIN(MAX((uint64_t)(share * (double)all), least), all);
+
+    progress_start(&progress, "bytes of code", budget);
+    for (size_t i = 0; i < functions.count && done < budget; i++) {
+        done += list[i].distance ? size_of(list[i].function) : 0;
+        read_once(catalogue, list[i].function);
+        progress_update(&progress, done);
     }
     progress_finish(&progress);
+    free(list);
 }

@@ -17,6 +17,7 @@ struct notation {
 struct listing {
     struct outline outline;
     ARRAY(struct function *) hosts; /* Those whose symbol is this name, and are still unread. */
+    struct function *function;      /* One of them, read or not; NULL if it is only inlined. */
     bool defined, imported;
     struct function *source_host; /* With source_scope, tells the file. NULL if unknown. */
     const struct scope *source_scope;
@@ -63,6 +64,8 @@ struct outline *catalogue_outline(struct catalogue *catalogue, const struct name
 /* Adds the names from debug information, which for a few functions are not their symbols. */
 void catalogue_add_debug_names(struct catalogue *catalogue);
 
-void catalogue_read_all(struct catalogue *catalogue);
+/* Reads a further share of all code, and at least that many bytes, starting next to what has been
+ * read: functions of one source file lie together. */
+void catalogue_read_more(struct catalogue *catalogue, double share, uint64_t least);
 
 #endif

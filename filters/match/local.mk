@@ -19,6 +19,8 @@ match_SOURCES = \
 	filters/match/evidence.h \
 	filters/match/frames.c \
 	filters/match/frames.h \
+	filters/match/freshness.c \
+	filters/match/freshness.h \
 	filters/match/heirs.c \
 	filters/match/heirs.h \
 	filters/match/intake.c \

@@ -3,6 +3,7 @@
 #include "common/base/count.h"
 #include "common/base/progress.h"
 #include "filters/match/absences.h"
+#include "filters/match/freshness.h"
 
 static const double LEAST_FIT = 0.25, CONVINCING_SHORTFALL = 15, LEAST_PROBES_PLACED = 0.5;
 
@@ -13,35 +14,6 @@ struct cached_pairing {
     } key;
     struct pairing *pairing;
 };
-
-static bool has_same_code(const struct outline *old, const struct outline *new)
-{
-    if (old->sites.count != new->sites.count)
-        return false;
-    for (size_t i = 0; i < old->sites.count; i++)
-        if (!same_location(old->sites.items[i].location, new->sites.items[i].location) ||
-            old->sites.items[i].columns != new->sites.items[i].columns)
-            return false;
-    return true;
-}
-
-/* Whether the new code could have given this very profile. */
-static bool is_fresh(struct roster *roster, const struct outline *old, const struct outline *new)
-{
-    if (old->detail && !has_same_code(old->detail, new))
-        return false;
-    ARRAY_EACH(site, &old->sites)
-        if (!outline_site(new, site->location))
-            return false;
-    ARRAY_EACH(call, &old->calls) {
-        const struct name *callee = roster_successor(roster, call->callee);
-
-        if (!(callee && outline_call(new, call->location, callee)) &&
-            !(outline_site(new, call->location)->traits & TRAITS_UNNAMED_CALL))
-            return false;
-    }
-    return true;
-}
 
 static bool has_moved(const struct pairing *pairing)
 {
@@ -79,11 +51,9 @@ static bool is_beyond_repair(const struct pairing *pairing)
 static enum verdict place(struct pairing *pairing, struct roster *roster, const struct outline *new)
 {
     const struct outline *old = pairing->old;
-    /* A function known only from the frames of contexts has no checksum to go by. */
-    bool by_checksum = roster->notation.probes && old->checksum;
-    bool mismatched = by_checksum && old->checksum != pairing->checksum;
+    bool mismatched = old->checksum != pairing->checksum;
 
-    if (!new || (by_checksum ? !mismatched : is_fresh(roster, old, new))) {
+    if (!new || is_unmoved(roster, old, new)) {
         placement_init_unmoved(&pairing->placement, old);
         if (mismatched)
             return VERDICT_BEYOND_REPAIR;

@@ -4,12 +4,15 @@
 
 #include "common/base/count.h"
 #include "filters/match/clues.h"
+#include "filters/match/freshness.h"
 #include "filters/match/placement.h"
 
 enum { MAX_ROUNDS = 8, MAX_RIVALS = 16 };
 
-/* The share of samples in missing functions that is worth reading the whole binary for. */
-static const double WORTH_READING_ALL = 0.002;
+/* For the share of samples that is still missing, read this many times that share of the binary's
+ * code, and at least this many bytes. */
+enum { EFFORT = 10, LEAST_EFFORT = 256 * 1024 };
+static const double WORTH_AN_EFFORT = 0.001;
 
 struct candidate {
     struct entry *orphan;
@@ -18,12 +21,13 @@ struct candidate {
     bool same_checksum, related; /* Related: called from the same function. */
 };
 
-static bool has_orphan_callee(struct roster *roster, const struct outline *outline)
+static size_t count_orphan_calls(struct roster *roster, const struct outline *outline)
 {
+    size_t count = 0;
+
     ARRAY_EACH(call, &outline->calls)
-        if (roster_is_orphan(roster, call->callee))
-            return true;
-    return false;
+        count += roster_is_orphan(roster, call->callee);
+    return count;
 }
 
 /* Checksums hold the number of edges, and small graphs are all alike. */
@@ -114,16 +118,18 @@ static void follow_call(struct roster *roster, const struct name *caller, struct
         adopt(roster, &best, pending);
 }
 
-static void follow_calls_of(struct roster *roster, const struct entry *caller, entry_array *pending)
+static void follow_calls_of(struct roster *roster, struct entry *caller, entry_array *pending)
 {
     const struct name *successor = roster_successor(roster, caller->name);
     const struct outline *old = roster_version(roster, caller->name, 0);
     const struct outline *new = successor ? catalogue_outline(&roster->new, successor) : NULL;
     struct placement placement;
+    size_t orphan_calls = old && new ? count_orphan_calls(roster, old) : 0;
 
-    if (!old || !new || !has_orphan_callee(roster, old))
+    if (!orphan_calls || orphan_calls == caller->orphan_calls)
         return;
-    if (old->checksum && old->checksum == new->checksum)
+    caller->orphan_calls = orphan_calls;
+    if (is_unmoved(roster, old, new))
         placement_init_unmoved(&placement, old);
     else
         placement_init(&placement, roster, old, new);
@@ -268,8 +274,11 @@ static void search(struct roster *roster)
 void find_renames(struct roster *roster)
 {
     search(roster);
-    if (share_of_orphans(roster) >= WORTH_READING_ALL) {
-        catalogue_read_all(&roster->new);
+
+    double missing = share_of_orphans(roster);
+
+    if (missing >= WORTH_AN_EFFORT) {
+        catalogue_read_more(&roster->new, EFFORT * missing, LEAST_EFFORT);
         search(roster);
     }
 }

@@ -24,6 +24,7 @@ struct entry {
     bool taken;                       /* It is no new function, or is known as a renamed one. */
     enum absence absence;
     const struct name *successor; /* If renamed. */
+    size_t orphan_calls;          /* How many it had when they were last followed. */
     struct spelling *spelling;    /* Private. */
 };
 

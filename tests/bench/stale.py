@@ -13,7 +13,6 @@ from pathlib import Path
 import harness
 from harness import BUILD, TESTS, figure, kept, run, shell
 
-SAMPLES = 20_000
 # Enough rounds for about a tenth of a second.
 ROUNDS = {"js": 20, "json": 800, "format": 60_000}
 THIN_LTO = ("-flto=thin",)
@@ -38,12 +37,13 @@ class Release:
         """Records the binary, and returns its profile as a stream."""
 
         def record(path: Path) -> None:
-            command = harness.command(self.workload, binary, 20 * ROUNDS[self.workload])
-            options = ["-q", "--overhead", 20, "-n", SAMPLES, "-o", f"{path}.data"]
+            command = harness.command(self.workload, binary, 25 * ROUNDS[self.workload])
+            # Many short bursts agree better between runs than a few long ones.
+            options = ["-q", "--overhead", 40, "-F", 5000, "-o", f"{path}.data"]
             run(BUILD / "softlbr", *options, "--", *command)
             shell('perf2ranges "$1.data" | symbolize -b "$2" -o "$1"', path, binary)
 
-        return kept(f"{binary.name}.take{take}.stream", record)
+        return kept(f"{binary.name}.run{take}.stream", record)
 
 
 def edited_duktape(seed: int, edits: float = 0.012, renames: float = 0.1) -> Release:
