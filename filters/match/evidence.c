@@ -151,7 +151,7 @@ float evidence_for(const struct witness *witness, const struct spot *old, const 
     if (witness->has_code)
         score += weigh_code(old, new);
     if (old->last && new->last)
-        score += witness->probes ? 3 : 2;
+        score += witness->probes ? 3 : witness->complete ? 2 : 1.5F;
     return score;
 }
 

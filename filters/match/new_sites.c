@@ -28,20 +28,18 @@ static bool repeats(const struct membership *members, size_t i)
     return i && same_location(members[i].location, members[i - 1].location);
 }
 
-/* Sites that have no other block tell this one's count exactly, so they go first. */
+/* A site that has other blocks too may owe its count to those. */
 static struct mates choose_mates(const struct outline *new, const struct site_state *states,
                                  const struct membership *members, size_t count)
 {
     struct mates mates = {0};
 
-    for (int exact = 1; exact >= 0; exact--) {
-        for (size_t i = 0; i < count && mates.count < NEW_SITE_MAX_MATES; i++) {
-            const struct site *site = outline_site(new, members[i].location);
+    for (size_t i = 0; i < count && mates.count < NEW_SITE_MAX_MATES; i++) {
+        const struct site *site = outline_site(new, members[i].location);
 
-            if (states[site - new->sites.items].placed && !repeats(members, i) &&
-                !(site->traits & TRAIT_LINE_ZERO) && (site->home.block != 0) == exact)
-                mates.locations[mates.count++] = site->location;
-        }
+        if (states[site - new->sites.items].placed && !repeats(members, i) &&
+            !(site->traits & TRAIT_LINE_ZERO) && site->home.block)
+            mates.locations[mates.count++] = site->location;
     }
     return mates;
 }

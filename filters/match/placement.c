@@ -107,7 +107,7 @@ static bool match_reordered(struct matching *matching)
 }
 
 /* Shifts the open spots among these, unless what they land on speaks against it. A place without
- * code does not: the compiler may see what this build optimized away. */
+ * code speaks only against a call: the compiler may see what this build optimized away. */
 static void shift_open_spots(struct matching *matching, size_t first, size_t end, int64_t distance)
 {
     for (size_t i = first; i < end; i++) {
@@ -117,9 +117,9 @@ static void shift_open_spots(struct matching *matching, size_t first, size_t end
 
         if (matching->positions[i] != POSITION_OPEN || position < 0 || position > UINT32_MAX)
             continue;
-        if (!new)
+        if (!new && !old->calls)
             matching->positions[i] = position;
-        else if (!matching->claimed[new - matching->new.items] &&
+        else if (new && !matching->claimed[new - matching->new.items] &&
                  evidence_for(matching->witness, old, new) > CONTRADICTED)
             claim(matching, i, new, false);
     }
@@ -261,8 +261,7 @@ static struct matching match_lines(const struct comparison *comparison)
 
         memmove(&old.items[position], zero + 1, (--old.count - position) * sizeof *zero);
     }
-    if (witness->complete)
-        mark_last_line(&old, witness->probes);
+    mark_last_line(&old, witness->probes);
     mark_last_line(&new, witness->probes);
     return match_spots(witness, old, new);
 }

@@ -54,13 +54,8 @@ static const char *state_of(const struct function_staleness *function)
     default:
         if (function_is_renamed(function))
             return "renamed";
-        return function->call_sites.mismatched.items || function->stale ? "repaired" : "fresh";
+        return function_is_fresh(function) ? "fresh" : "repaired";
     }
-}
-
-static bool is_worth_listing(const struct function_staleness *function)
-{
-    return strcmp(state_of(function), "fresh") != 0;
 }
 
 static double percent(uint64_t part, uint64_t whole)
@@ -121,7 +116,7 @@ void report_for_people(struct output *output, const struct staleness *staleness,
         if (probes || !figures.items[i].of_probes)
             describe_figure(output, &figures.items[i]);
     TABLE_EACH(struct function_staleness, function, &staleness->functions) {
-        if (!is_worth_listing(function))
+        if (function_is_fresh(function))
             continue;
         if (!titled)
             output_printf(output, "\n%7s %7s %12s %5s %10s %9s  %-13s  %s\n", "stale", "lost",

@@ -139,10 +139,10 @@ static void count_inlinee(struct counter *counter, const struct body *inlinee,
     const struct pairing *pairing =
         pairing_for(counter->pairings, inlinee->name, inlinee->checksum, fate.callee);
 
-    if (state.mismatched && !ancestry.call_site_counted && pairing_holds(caller))
+    if (state.mismatched && !ancestry.call_site_counted)
         count_call_site(&function_named(counter, parent)->call_sites, state,
                         (struct amount){0, inlinee->total});
-    ancestry.call_site_counted |= state.mismatched && pairing_holds(caller);
+    ancestry.call_site_counted |= state.mismatched;
     ancestry.promoted |= !fate.callee;
     if (!ancestry.culprit && (fate.callee ? !same_location(fate.location, inlinee->site)
                                           : pairing->verdict != VERDICT_GONE))
@@ -163,7 +163,7 @@ static void count_body(struct counter *counter, const struct body *body,
 {
     ancestry = count_identity(counter, body, pairing, ancestry);
     count_lines(counter, body, pairing, ancestry);
-    if (!ancestry.call_site_counted && pairing_holds(pairing))
+    if (!ancestry.call_site_counted)
         count_targets(counter, body, pairing);
     ARRAY_EACH(inlinee, &body->inlinees)
         count_inlinee(counter, *inlinee, pairing, ancestry);
@@ -197,16 +197,15 @@ static void add_to_program(struct counter *counter, struct function_staleness *f
     enum verdict verdict = function->pairing->verdict;
     struct amount own = {1, function->samples};
 
-    if (pairing_holds(function->pairing))
-        count_distinct_call_sites(counter, function);
+    count_distinct_call_sites(counter, function);
     add_amount(&staleness->call_sites.all, function->call_sites.all);
     add_amount(&staleness->call_sites.mismatched, function->call_sites.mismatched);
     add_amount(&staleness->call_sites.recovered, function->call_sites.recovered);
     add_amount(&staleness->all, own);
-    add_amount(&staleness->stale, (struct amount){function->stale > 0, function->stale});
+    add_amount(&staleness->stale, (struct amount){!function_is_fresh(function), function->stale});
     add_amount(&staleness->lost, (struct amount){function->lost > 0, function->lost});
     add_amount(&staleness->promoted, (struct amount){function->promoted > 0, function->promoted});
-    staleness->recovered.items += function->stale && pairing_holds(function->pairing);
+    staleness->recovered.items += !function_is_fresh(function) && pairing_holds(function->pairing);
     staleness->checked.items += function->top_level;
     if (function->top_level && function->checksum_mismatch) {
         staleness->checksum_mismatch.items++;

@@ -44,4 +44,11 @@ static inline bool function_is_renamed(const struct function_staleness *function
     return function->pairing->name && function->pairing->name != function->key;
 }
 
+static inline bool function_is_fresh(const struct function_staleness *function)
+{
+    return function->pairing->verdict == VERDICT_UNMOVED && !function_is_renamed(function) &&
+           !function->stale && !function->checksum_mismatch &&
+           !function->call_sites.mismatched.items;
+}
+
 #endif
