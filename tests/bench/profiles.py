@@ -4,7 +4,20 @@ functions, and agreement on real profiles of the workloads."""
 import os
 import sys
 
-from harness import BUILD, PROFDATA, TESTS, WORK, command, figure, kept, race, run, shell, workload
+from harness import (
+    BUILD,
+    PROFDATA,
+    TESTS,
+    WORK,
+    command,
+    figure,
+    kept,
+    race,
+    recording,
+    run,
+    shell,
+    workload,
+)
 
 FUNCTIONS = 100_000
 RUNS = {"instr": 11, "samples": 3}
@@ -62,20 +75,20 @@ def trained(name, rounds):
     return kept(f"{name}.{rounds}.profdata", make)
 
 
-def sampled(name, rounds):
+def sampled(name, samples):
     def make(path):
         binary = workload(name, "line")
-        run(BUILD / "profpipe", "-o", path, "--", *command(name, binary, rounds))
+        run(BUILD / "profpipe", "-b", binary, "-o", path, recording(name, binary, samples)[0])
 
-    return kept(f"{name}.{rounds}.prof", make)
+    return kept(f"{name}.{samples}.prof", make)
 
 
 def agreement(name):
     """Fails on any figure or function that differs."""
     check = [TESTS / "tools/check-overlap", PROFDATA]
-    counted, samples = trained(name, 1), sampled(name, 20)
+    counted, samples = trained(name, 1), sampled(name, 300)
     figures = int(run(*check, "instr", counted, trained(name, 3)))
-    figures += int(run(*check, "sample", samples, sampled(name, 40)))
+    figures += int(run(*check, "sample", samples, sampled(name, 100)))
     figure(f"overlap, {name}: figures equal to the peer's", figures, figures, "all")
     changed = shell(
         """supplement --instr-cold 5000 --report report.tsv "$2" "$3" 2>/dev/null | emit -o ours
