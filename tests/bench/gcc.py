@@ -5,6 +5,7 @@ GCC_PREFIX is put before gcc and g++, to measure another installation.
 
 import hashlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -13,6 +14,14 @@ import harness
 ROUNDS = {"js": 30, "json": 600}
 RUNS = 30
 SAMPLES = 6000
+
+
+def annotated_blocks(dump: Path) -> int:
+    """Guessed counts are printed as "local count"."""
+    blocks = len(re.findall(r"<bb \d+> \[count: [1-9]", dump.read_text()))
+    if not blocks:
+        raise RuntimeError(f"{dump} shows no count from the profile")
+    return blocks
 
 
 class Gcc:
@@ -48,7 +57,12 @@ class Gcc:
             *(data, plain, self.release, profile),
         )
         identity = hashlib.sha256(profile.read_bytes()).hexdigest()[:10]
-        return self.build(name, f"sampled.{identity}", f"-fauto-profile={profile}")
+        dump = Path(f"{plain}.{identity}.dump")
+        flags = (f"-fauto-profile={profile}", f"-fdump-ipa-afdo={dump}")
+        binary = self.build(name, f"sampled.{identity}", *flags)
+        title = f"gcc {self.release}, {name}: blocks with a count in GCC's dump"
+        harness.figure(title, annotated_blocks(dump))
+        return binary
 
 
 def compare(gcc: Gcc, name: str) -> None:
