@@ -160,9 +160,18 @@ static struct force mismatch_of(const struct routine *routine)
     return (struct force){weight * gap, 1.5 * weight};
 }
 
+static void step(const struct program *program, struct routine *routine)
+{
+    struct force *forces = xcalloc(routine->network.arcs.count, sizeof *forces);
+
+    set_own_forces(routine, forces);
+    add_call_forces(program, routine, forces);
+    circulation_step(&routine->total, &routine->network, forces);
+    free(forces);
+}
+
 void infer_flows(struct program *program)
 {
-    ARRAY(struct force) forces = {0};
     struct progress progress;
 
     progress_start(&progress, "rounds", ROUNDS);
@@ -173,14 +182,10 @@ void infer_flows(struct program *program)
         circulation_init(&routine->total, &routine->network,
                          (routine->samples + UNSEEN_FLOW) /
                              (double)routine->cfg.instructions.count);
-        array_reserve(&forces, routine->network.arcs.count);
     }
     for (int round = 1; round <= ROUNDS; round++) {
-        ARRAY_EACH(routine, &program->routines) {
-            set_own_forces(*routine, forces.items);
-            add_call_forces(program, *routine, forces.items);
-            circulation_step(&(*routine)->total, &(*routine)->network, forces.items);
-        }
+        ARRAY_EACH(routine, &program->routines)
+            step(program, *routine);
         count_calls(program);
         ARRAY_EACH(routine, &program->routines)
             if (round >= ROUNDS_ALONE && (*routine)->called > 0)
@@ -188,5 +193,4 @@ void infer_flows(struct program *program)
         progress_update(&progress, (uint64_t)round);
     }
     progress_finish(&progress);
-    array_deinit(&forces);
 }
