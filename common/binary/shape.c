@@ -23,8 +23,8 @@ static bool x86_moves_stack(struct text code)
  */
 static bool x86_follows_push(const struct binary *binary, struct instruction_list list, size_t at)
 {
-    for (size_t i = at; i-- > 0 && at - i <= LONGEST_PROLOGUE;) {
-        struct text code = bytes_of(binary, &list.items[i]);
+    for (size_t back = 1; back <= at && back <= LONGEST_PROLOGUE; back++) {
+        struct text code = bytes_of(binary, &list.items[at - back]);
 
         if (x86_moves_stack(code))
             return text_is(code, "\x55");
