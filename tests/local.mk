@@ -14,3 +14,8 @@ dist-hook:
 
 check_PROGRAMS += list-blocks
 list_blocks_SOURCES = tests/tools/list-blocks.c
+
+if CAN_RECORD
+check_PROGRAMS += trace-stacks
+trace_stacks_SOURCES = tests/tools/trace-stacks.c
+endif
