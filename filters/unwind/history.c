@@ -22,7 +22,7 @@ uint32_t history_add_caller(struct history *history, uint32_t activation, const 
     uint32_t caller = add(history, (struct activation){.oldest = place});
     struct activation *callee = at(history, activation);
 
-    callee->called = true;
+    callee->origin = place;
     callee->caller = caller;
     callee->call = call;
     return caller;
@@ -31,15 +31,18 @@ uint32_t history_add_caller(struct history *history, uint32_t activation, const 
 /* `call` is NULL after longjmp, an exception or an interrupt, and for a return to foreign code. */
 static uint32_t undo_return(struct history *history, uint32_t current, const struct site *call)
 {
-    return add(history, (struct activation){.called = true, .caller = current, .call = call});
+    const struct site *origin = call ? call : at(history, current)->oldest;
+
+    return add(history, (struct activation){.origin = origin, .caller = current, .call = call});
 }
 
 static uint32_t undo_call(struct history *history, uint32_t current, const struct site *call)
 {
-    const struct activation *callee = at(history, current);
+    struct activation *callee = at(history, current);
 
+    callee->may_be_callback = false;
     /* Otherwise what looked like its return was something else, such as longjmp. */
-    if (callee->called && callee->call == call)
+    if (callee->call == call)
         return callee->caller;
     return history_add_caller(history, current, call, call);
 }
@@ -49,7 +52,7 @@ static uint32_t undo_foreign_call(struct history *history, uint32_t current,
 {
     struct activation callee = *at(history, current);
 
-    if (callee.called && !callee.call && !at(history, callee.caller)->oldest->function)
+    if (callee.origin && !callee.origin->function)
         return callee.caller;
     uint32_t foreign = history_add_caller(history, current, NULL, from);
 
@@ -64,7 +67,7 @@ static bool find_interrupted(struct history *history, uint32_t *current, const s
 {
     const struct activation *activation = at(history, *current);
 
-    for (size_t depth = 0; activation->called && depth < DEEPEST_INTERRUPT; depth++) {
+    for (size_t depth = 0; activation->origin && depth < DEEPEST_INTERRUPT; depth++) {
         uint32_t caller = activation->caller;
 
         activation = at(history, caller);
@@ -106,16 +109,26 @@ static uint32_t undo_from_foreign(struct history *history, uint32_t current,
     return is_jump(from) ? current : undo_foreign_call(history, current, from);
 }
 
+static uint32_t undo_jump(struct history *history, uint32_t current, const struct site *from,
+                          const struct site *to)
+{
+    struct activation *activation = at(history, current);
+    const struct site *call = activation->call;
+
+    if (!to->function)
+        activation->may_be_callback = call && call->kind == INSTRUCTION_CALL && !call->callee;
+    else if (from->function != to->function && !to->is_entry)
+        return undo_return(history, current, NULL);
+    return current;
+}
+
 static uint32_t undo_branch(struct history *history, uint32_t current, const struct site *from,
                             const struct site *to)
 {
     if (!from->function)
         return undo_from_foreign(history, current, from, to);
-    if (is_jump(from)) {
-        bool is_local = from->function == to->function || to->is_entry || !to->function;
-
-        return is_local ? current : undo_return(history, current, NULL);
-    }
+    if (is_jump(from))
+        return undo_jump(history, current, from, to);
     if (from->kind == INSTRUCTION_CALL || from->kind == INSTRUCTION_INDIRECT_CALL) {
         /* A retpoline calls into itself and then returns to the real target: a jump in all. */
         bool is_retpoline = from->function == to->function && !to->is_entry;

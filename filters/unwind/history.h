@@ -11,10 +11,13 @@
 /* The time from a call to its return. A tail call starts no new one, and calls within foreign code
  * cannot be seen, so a run of foreign frames is one. */
 struct activation {
-    bool called;               /* Its caller is known. */
+    const struct site *origin; /* Where its caller was meanwhile; NULL if that is unknown. */
     uint32_t caller;           /* A position in history.activations. */
     const struct site *call;   /* NULL if it was started by foreign code or an interrupt. */
     const struct site *oldest; /* The earliest place at which it has been seen. */
+    /* It was called through a linker stub and ended in foreign code, which may have called back
+     * to what was seen in between. Seeing the call settles that. */
+    bool may_be_callback;
 
     /* For the counting of branches. */
     bool has_context;

@@ -12,7 +12,7 @@ struct climb {
 
     uint32_t activation;
     const struct site *place; /* Where the activation was when the stack was read. */
-    bool in_doubt;            /* The stack has contradicted the branches. */
+    bool in_doubt;            /* The stack may not be that of these activations. */
     /* A recursive call that was taken for this activation's callee but may be its own. */
     const struct site *ambiguous;
 };
@@ -56,7 +56,7 @@ static bool start_in_the_future(struct climb *climb, const struct site *leaf)
     const struct taken_branch *newest = climb->history->branches.items;
     const struct activation *activation = &climb->history->activations.items[newest->to_activation];
 
-    if (activation->called && activation->call && activation->call->function == leaf->function)
+    if (activation->call && activation->call->function == leaf->function)
         return start_at(climb, activation->caller, leaf, 1);
     for (size_t i = 1; newest->to->function && i <= LONGEST_SKID; i++) {
         const struct site *call = call_at(climb, i);
@@ -74,6 +74,7 @@ static bool start(struct climb *climb, const struct site *leaf)
 
     if (site_runs_to(newest->to, leaf))
         return start_at(climb, newest->to_activation, leaf, 1);
+    climb->in_doubt = true;
     if (start_in_the_past(climb, leaf))
         return true;
     if (leaf->function == newest->to->function)
@@ -116,15 +117,13 @@ static void account_for(struct climb *climb, const struct site *call)
 
 static void climb_known_callers(struct climb *climb)
 {
-    for (const struct activation *activation; (activation = activation_of(climb))->called;) {
-        climb->activation = activation->caller;
-        const struct site *caller = activation_of(climb)->oldest;
-
+    for (const struct activation *activation; (activation = activation_of(climb))->origin;) {
         if (activation->call)
             account_for(climb, activation->call);
-        else if (caller->function)
+        else if (activation->origin->function)
             climb->next = after_foreign_frames(climb);
-        climb->place = activation->call ? activation->call : caller;
+        climb->activation = activation->caller;
+        climb->place = activation->origin;
     }
 }
 

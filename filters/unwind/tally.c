@@ -82,7 +82,7 @@ static const struct context *find_context(struct tally *tally, const struct hist
     uint64_t hash = 0;
     size_t count = 0;
 
-    for (; activation->call && count < TALLY_MAX_FRAMES;
+    for (; activation->call && !activation->may_be_callback && count < TALLY_MAX_FRAMES;
          activation = &history->activations.items[activation->caller]) {
         calls[count++] = activation->call;
         hash = hash_word(hash, (uintptr_t)activation->call);

@@ -108,8 +108,9 @@ static void trace(pid_t child, struct user_regs_struct now)
         ptrace(PTRACE_SINGLESTEP, child, 0, 0);
         now = next_stop(child);
         bool taken = is_taken(&instruction, now.rip - address);
-        printf("%jx %s %zu%.*s\n", (uintmax_t)address, is_call ? "call" : (taken ? "taken" : "plain"),
-               open_calls.count, (int)frames.size, buffer_text(&frames).data);
+        printf("%jx %s %zu%.*s\n", (uintmax_t)address,
+               is_call ? "call" : (taken ? "taken" : "plain"), open_calls.count, (int)frames.size,
+               buffer_text(&frames).data);
         while (taken && open_calls.count && now.rsp > array_last(&open_calls))
             open_calls.count--;
         if (is_call)

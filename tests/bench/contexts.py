@@ -1,0 +1,97 @@
+"""Profiles with contexts: how true they are, what they keep, and what they cost to make."""
+
+import argparse
+import re
+from pathlib import Path
+
+import harness
+from harness import FLAGS, PROFGEN, TESTS, figure, kept, race, run, shell
+
+SUBJECTS = ["recursion.c", "tail_calls.c", "callback.c", "exceptions.cc", "longjmp.c"]
+RAW = ["--csspgo-preinliner=0", "--gen-cs-nested-profile=0", "--csprof-merge-cold-context=0"]
+
+
+def truth(_: argparse.Namespace) -> None:
+    for subject in SUBJECTS:
+        source = TESTS / "programs/contexts" / subject
+        compiler = harness.CLANGXX if source.suffix == ".cc" else harness.CLANG
+        binary = kept(source.stem, lambda path: run(compiler, *FLAGS["probe"], source, "-o", path))
+        trace = run("trace-stacks", binary)
+        ours, peer = (
+            run(TESTS / "tools/score-contexts", binary, *options, input=trace).split()
+            for options in ([], ["--peer", PROFGEN])
+        )
+        what = f"{source.stem}: % of ranges with a full / shorter / false context / lost"
+        figure(what, " / ".join(ours), " / ".join(peer))
+
+
+def recorded(name: str, kind: str, samples: int) -> tuple[Path, Path, Path]:
+    binary = harness.workload(name, kind)
+    return binary, *harness.recording(name, binary, samples, stacks=True)
+
+
+def flattened(path: str, stages: str, *arguments: Path) -> int:
+    """Writes a text profile, and returns the sum of its counts."""
+    shell(f"{stages} | flatten | emit -f text -o {path} 2>/dev/null", *arguments)
+    return sum(map(int, re.findall(r"(?m)^ [\d.]+: (\d+)", Path(path).read_text())))
+
+
+def nothing_lost(options: argparse.Namespace) -> None:
+    for name in ("js", "json", "image"):
+        binary, data, text = recorded(name, "probe", options.samples)
+        peer = [f"--binary={binary}", f"--perfscript={text}", "-o", "contexts.peer.prof", *RAW]
+        shell('"$@" 2>/dev/null', PROFGEN, *peer)
+        stackless = 'perf2ranges --no-stacks "$2" | symbolize -b "$1"'
+        unwound = 'perf2ranges "$2" | unwind -b "$1" | symbolize -b "$1"'
+        whole = flattened("contexts.stackless.txt", stackless, binary, data)
+        sums = {
+            "ours": flattened("contexts.ours.txt", unwound, binary, data),
+            "peer": flattened("contexts.peer.txt", "ingest contexts.peer.prof"),
+        }
+        shares = (f"{total / whole:.1%}" for total in sums.values())
+        figure(f"{name}: counts kept, of those without stacks", *shares)
+        score = [TESTS / "tools/accuracy", "score", "contexts.stackless.txt"]
+        scores = (run(*score, f"contexts.{tool}.txt").strip() for tool in sums)
+        figure(f"{name}: score against the profile without stacks", *scores)
+
+
+def convert(what: str, binary: Path, data: Path, text: Path, runs: int) -> None:
+    stages = [[stage, "-b", binary] for stage in ("unwind", "symbolize", "preinline")]
+    ours = [["perf2ranges", data], *stages, ["emit", "-o", "contexts.ours.prof"]]
+    peer = [PROFGEN, f"--binary={binary}", f"--perfscript={text}", "-o", "contexts.peer.prof"]
+    race(what, ours, [peer], runs)
+
+
+def speed(options: argparse.Namespace) -> None:
+    for name, kind in (("js", "probe"), ("json", "line")):
+        what = f"{name} {kind}, {options.samples:,} samples with stacks"
+        convert(what, *recorded(name, kind, options.samples), options.runs)
+
+
+def many_samples(options: argparse.Namespace) -> None:
+    binary = harness.workload("js", "probe")
+
+    def record(path: Path) -> None:
+        limits = ["-n", options.many, "-w", 8, "-t", f"{path}.txt", "-o", path]
+        run(harness.stepper(), "-g", *limits, "--", *harness.command("js", binary, 10_000_000))
+
+    data = kept(f"{binary.name}.{options.many}.bursts.data", record)
+    distinct = int(shell('perf2ranges "$1" | aggregate | grep -c "^sample\\s"', data))
+    what = f"js probe, {options.many:,} samples with stacks, {distinct:,} distinct"
+    convert(what, binary, data, Path(f"{data}.txt"), options.runs)
+
+
+def main() -> None:
+    parts = {"truth": truth, "kept": nothing_lost, "speed": speed, "many": many_samples}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--samples", type=int, default=6000)
+    parser.add_argument("--many", type=int, default=400_000)
+    options = parser.parse_args()
+    for name in options.only or parts:
+        parts[name](options)
+
+
+if __name__ == "__main__":
+    main()
