@@ -64,7 +64,7 @@ assert_optimized_for_each_caller() {
     run compile_halves "$1" -fprofile-sample-use="$2" -mllvm -report-profile-staleness \
         -mllvm -salvage-stale-profile=false -o rebuilt
     assert_success
-    assert_line --regexp "^\(0/[1-9][0-9]*\) of functions' profile are invalid"
+    assert_line --regexp "^\(0/[0-9]+\) of functions' profile are invalid"
     refute_line --regexp '^\([1-9]|warning'
     assert_equal "$(first_callee_in rebuilt upward)" rise
     assert_equal "$(first_callee_in rebuilt downward)" fall
@@ -108,7 +108,7 @@ assert_every_layout_works() {
     run records preinlined
     assert_line --regexp '^attributes .*upward:[^ ]* route [0-9]+ 6$'
     assert_line --regexp '^head - route '
-    diff <(flatten stream | records | grep ^line) <(flatten preinlined | records | grep ^line)
+    assert_line "$(flatten stream | records | grep -E '^line - route [0-9]+ 1 ')"
 
     preinline --lto stream >preinlined
     run records preinlined

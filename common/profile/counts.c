@@ -198,7 +198,7 @@ static void give_targets_lines(struct body *body)
         settle_lines(body);
 }
 
-static void settle_body(struct body *body)
+void body_settle(struct body *body)
 {
     settle_lines(body);
     settle_targets(&body->targets);
@@ -265,7 +265,7 @@ static void settle_functions(struct profile *profile)
 void profile_settle(struct profile *profile)
 {
     for (size_t i = profile->bodies.count; i-- > 0;)
-        settle_body(profile->bodies.items[i]);
+        body_settle(profile->bodies.items[i]);
     settle_functions(profile);
     settle_symbols(profile);
 }

@@ -107,6 +107,8 @@ void profile_add_body(struct profile *profile, struct body *into, const struct b
 
 /* Sorts, merges repeats and derives missing totals. It may be called again after more changes. */
 void profile_settle(struct profile *profile);
+/* The same for one body, whose inlinees are settled. */
+void body_settle(struct body *body);
 
 /* These need a settled profile. */
 struct line *body_find_line(const struct body *body, struct location location);

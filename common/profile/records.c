@@ -19,7 +19,7 @@ unsigned profile_flag_of(const struct label *name)
     return 0;
 }
 
-static void take_count(struct body *body, const struct record *record)
+void body_take(struct body *body, const struct record *record)
 {
     switch (record->type) {
     case RECORD_FUNCTION:
@@ -57,7 +57,7 @@ bool profile_take(struct profile *profile, const struct reader *reader, const st
     if (record->context && record->context->kinds & FRAME_ADDRESS)
         reader_fail(reader, "the context of a %s record must name functions, not addresses",
                     record_spelling(record->type));
-    take_count(profile_body(profile, record->context, record->function, record->checksum), record);
+    body_take(profile_body(profile, record->context, record->function, record->checksum), record);
     return true;
 }
 

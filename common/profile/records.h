@@ -10,6 +10,9 @@
 bool profile_take(struct profile *profile, const struct reader *reader,
                   const struct record *record);
 
+/* Adds a record for which record_has_body holds, whatever body it names. */
+void body_take(struct body *body, const struct record *record);
+
 /* Reads to the end and settles. Other records go to `others`, or are ignored if that is NULL. */
 void profile_read(struct profile *profile, struct reader *reader, struct writer *others);
 

@@ -8,21 +8,22 @@
 
 static uint64_t preinline(struct profile *out, const struct job *job)
 {
+    const struct profile *in = &job->program->store.rest;
     struct profile contexts;
 
-    profile_init(&contexts, job->in->keys);
-    contexts.flags = job->in->flags;
+    profile_init(&contexts, in->keys);
+    contexts.flags = in->flags;
     if (contexts.flags & PROFILE_CONTEXTS)
         contexts.flags |= PROFILE_PREINLINED;
-    ARRAY_EACH(symbol, &job->in->symbols)
+    ARRAY_EACH(symbol, &in->symbols)
         array_push(&contexts.symbols, *symbol);
-    uint64_t left_out = plan_inlining(&contexts, job->tree, job->code, &job->policy);
+    uint64_t left_out = plan_inlining(&contexts, job->program, &job->policy);
 
     if (job->keep_contexts) {
         *out = contexts;
         return left_out;
     }
-    profile_init(out, job->in->keys);
+    profile_init(out, in->keys);
     profile_nest(out, &contexts, false);
     profile_deinit(&contexts);
     return left_out;
@@ -59,8 +60,8 @@ static uint64_t find_floor(struct job job)
 
     if (fits(job, low))
         return low;
-    ARRAY_EACH(body, &job.in->functions)
-        high = count_add(high, (*body)->total);
+    ARRAY_EACH(node, &job.program->store.nodes)
+        high = count_add(high, (*node)->total);
     high = count_multiply(high, 2); /* Inlinees may have been copied. */
     while (high > low && high - low > 1 + low / 32) {
         uint64_t middle = count_round(__builtin_sqrt((double)MAX(low, 1) * (double)high));

@@ -5,9 +5,7 @@
 #include "filters/preinline/plan.h"
 
 struct job {
-    const struct profile *in;
-    const struct tree *tree;
-    const struct code *code;
+    const struct program *program;
     struct policy policy;
     bool keep_contexts;
     uint64_t max_size; /* Of the extbinary file; 0 for any. */

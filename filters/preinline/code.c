@@ -99,7 +99,8 @@ static uint64_t guid_of_scope(struct table *hashed_names, const struct scope *sc
     return name->guid;
 }
 
-static void measure_by_lines(struct function *function, struct table *hashed_names, copy_array *copies)
+static void measure_by_lines(struct function *function, struct table *hashed_names,
+                             copy_array *copies)
 {
     const struct function_source *source = function_source(function);
 

@@ -5,4 +5,5 @@ preinline_SOURCES = \
 	filters/preinline/code.c filters/preinline/code.h \
 	filters/preinline/plan.c filters/preinline/plan.h \
 	filters/preinline/preinline.c \
+	filters/preinline/store.c filters/preinline/store.h \
 	filters/preinline/tree.c filters/preinline/tree.h

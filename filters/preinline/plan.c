@@ -27,7 +27,7 @@ struct group {
 
 struct planner {
     struct profile *out;
-    const struct code *code;
+    const struct program *program;
     const struct policy *policy;
     bool *placed; /* By node id. */
 
@@ -70,13 +70,11 @@ static struct group make_group(const struct planner *planner, const struct conte
 
         group.calls = count_add(group.calls, node->calls);
         group.weight = count_add(group.weight, node->weight);
-        if (!node->body)
-            continue;
-        group.has_body = true;
-        group.was_inlined |= node->body->attributes & ATTRIBUTE_WAS_INLINED;
-        locations = MAX(locations, node->body->lines.count);
+        group.has_body |= node->has_body;
+        group.was_inlined |= node->was_inlined;
+        locations = MAX(locations, node->locations);
     }
-    if (!code_size(planner->code, callers, group.name, &group.size))
+    if (!code_size(&planner->program->code, callers, group.name, &group.size))
         group.size = locations * BYTES_PER_LOCATION;
     return group;
 }
@@ -138,7 +136,7 @@ static void accept(struct planner *planner, const struct group *group)
 /* Without LTO, a compiler can neither inline from another unit nor hand the counts back to it. */
 static bool try_to_inline(struct planner *planner, struct group *callee)
 {
-    enum reach reach = code_reach(planner->code, planner->root, callee->name);
+    enum reach reach = code_reach(&planner->program->code, planner->root, callee->name);
 
     if (reach == REACH_OTHER_BINARY || !is_worth_inlining(planner->policy, callee))
         return false;
@@ -178,8 +176,7 @@ static uint64_t accepted_total(const struct planner *planner)
 
     ARRAY_EACH(group, &planner->accepted)
         for (size_t i = group->first; i < group->first + group->count; i++)
-            if (planner->members.items[i]->body)
-                total = count_add(total, planner->members.items[i]->body->total);
+            total = count_add(total, planner->members.items[i]->total);
     return total;
 }
 
@@ -187,26 +184,27 @@ static void add_accepted(const struct planner *planner)
 {
     ARRAY_EACH(group, &planner->accepted)
         for (size_t i = group->first; i < group->first + group->count; i++) {
-            const struct body *from = planner->members.items[i]->body;
+            const struct node *from = planner->members.items[i];
 
-            if (!from)
+            if (!from->has_body)
                 continue;
             struct body *into =
                 profile_function(planner->out, group->callers, from->name, from->checksum);
-            profile_add_body(planner->out, into, from);
+            store_add_to(&planner->program->store, from, planner->out, into);
             into->attributes =
                 group->callers ? (into->attributes & ATTRIBUTE_WAS_INLINED) | group->attributes : 0;
         }
 }
 
-uint64_t plan_inlining(struct profile *out, const struct tree *tree, const struct code *code,
+uint64_t plan_inlining(struct profile *out, const struct program *program,
                        const struct policy *policy)
 {
-    struct planner planner = {out, code, policy,
-                              .placed = xcalloc(tree->node_count, sizeof *planner.placed)};
+    struct planner planner = {out, program, policy,
+                              .placed =
+                                  xcalloc(program->store.nodes.count, sizeof *planner.placed)};
     uint64_t left_out = 0;
 
-    ARRAY_EACH(function, &tree->order) {
+    ARRAY_EACH(function, &program->order) {
         plan_function(&planner, *function);
         if (accepted_total(&planner) >= policy->floor)
             add_accepted(&planner);

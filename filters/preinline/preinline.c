@@ -15,7 +15,7 @@ struct settings {
 };
 
 struct input_profile {
-    struct profile profile;
+    struct program program;
     struct binary_set binaries;
     ARRAY(const struct label *) symbolized;
 };
@@ -23,7 +23,7 @@ struct input_profile {
 static void read_input(struct input_profile *input, struct reader *reader, struct writer *writer)
 {
     for (const struct record *record; (record = reader_next(reader));) {
-        if (profile_take(&input->profile, reader, record))
+        if (store_take(&input->program.store, reader, record))
             continue;
         if (record->type == RECORD_BINARY)
             binary_set_declare(&input->binaries, label_text(record->binary),
@@ -32,7 +32,7 @@ static void read_input(struct input_profile *input, struct reader *reader, struc
             array_push(&input->symbolized, record->binary);
         writer_put(writer, record);
     }
-    profile_settle(&input->profile);
+    store_finish(&input->program.store);
 }
 
 static int compare_labels(const void *a, const void *b)
@@ -41,7 +41,7 @@ static int compare_labels(const void *a, const void *b)
                         label_text(*(const struct label *const *)b));
 }
 
-static void measure_code(struct code *code, struct input_profile *input)
+static void measure_code(struct input_profile *input)
 {
     bool found = false;
 
@@ -50,7 +50,7 @@ static void measure_code(struct code *code, struct input_profile *input)
         if (input->binaries.searches && !text_is(label_text(*key), ABSOLUTE_BINARY))
             binary_set_find(&input->binaries, label_text(*key));
     ARRAY_EACH(binary, &input->binaries.binaries)
-        found |= code_add_binary(code, *binary, input->profile.keys);
+        found |= code_add_binary(&input->program.code, *binary, input->program.store.rest.keys);
     if (found)
         return;
     if (!input->binaries.searches)
@@ -59,13 +59,31 @@ static void measure_code(struct code *code, struct input_profile *input)
     remark("the profiled binary was not found, so code sizes are guessed; give it with -b");
 }
 
-static struct policy choose_policy(const struct profile *profile, const struct settings *settings)
+static struct summary summarize(const struct store *store)
 {
-    struct summary summary = profile_summarize(profile);
-    uint64_t hot = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
+    struct profile merged;
 
-    return (struct policy){.cold = summary_threshold(&summary, SUMMARY_COLD_CUTOFF),
-                           .hot = hot,
+    profile_init(&merged, store->rest.keys);
+    ARRAY_EACH(each, &store->nodes) {
+        const struct node *node = *each;
+
+        store_add_to(store, node, &merged,
+                     profile_function(&merged, NULL, node->name, node->checksum));
+    }
+    profile_settle(&merged);
+    struct summary summary = profile_summarize(&merged);
+    profile_deinit(&merged);
+    return summary;
+}
+
+static struct policy choose_policy(const struct store *store, const struct settings *settings)
+{
+    struct summary summary = summarize(store);
+    uint64_t hot = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
+    uint64_t cold = summary_threshold(&summary, SUMMARY_COLD_CUTOFF);
+
+    /* In a profile of a few even loops, the least count is hot as well. */
+    return (struct policy){.cold = cold < hot ? cold : hot / 2,
                            .hottest = summary_threshold(&summary, HOTTEST_CUTOFF),
                            .growth = settings->growth,
                            .lto = settings->lto,
@@ -75,55 +93,50 @@ static struct policy choose_policy(const struct profile *profile, const struct s
 static void write_preinlined(struct input_profile *input, const struct settings *settings,
                              struct writer *writer)
 {
-    struct keys *keys = input->profile.keys;
-    struct profile out;
-    struct code code;
-    struct tree tree;
-    struct job job = {&input->profile,
-                      &tree,
-                      &code,
-                      choose_policy(&input->profile, settings),
-                      settings->keep_contexts,
+    struct program *program = &input->program;
+    struct keys *keys = program->store.rest.keys;
+    struct job job = {program, choose_policy(&program->store, settings), settings->keep_contexts,
                       settings->max_size};
+    struct profile out;
 
-    code_init(&code);
-    if (input->profile.flags & PROFILE_CONTEXTS)
-        measure_code(&code, input);
+    code_init(&program->code);
+    if (program->store.rest.flags & PROFILE_CONTEXTS)
+        measure_code(input);
     binary_set_deinit(&input->binaries); /* The rest reuses their memory. */
     input->binaries = (struct binary_set){0};
-    tree_init(&tree, &input->profile);
+    program->order = grow_tree(&program->store);
     uint64_t left_out = preinline_within_budget(&out, job);
     profile_write(&out, writer);
     writer_put_skipped(writer, keys, label_of(keys, text_of("")), "functions",
                        "that were trimmed as cold", left_out);
     profile_deinit(&out);
-    tree_deinit(&tree);
-    code_deinit(&code);
+    array_deinit(&program->order);
+    code_deinit(&program->code);
 }
 
 static void run(const struct cli *cli, const struct settings *settings)
 {
     struct input_profile input = {0};
+    struct store *store = &input.program.store;
     struct keys keys = {0};
     struct reader reader;
     struct writer writer;
 
-    profile_init(&input.profile, &keys);
+    store_init(store, &keys);
     binary_set_init(&input.binaries, settings->binaries.items, settings->binaries.count);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
     writer_open(&writer, cli->output);
     read_input(&input, &reader, &writer);
-    bool has_contexts = input.profile.flags & PROFILE_CONTEXTS;
-    if (input.profile.functions.count &&
-        (has_contexts || settings->max_size || settings->trim_cold))
+    reader_close(&reader);
+    bool has_contexts = store->rest.flags & PROFILE_CONTEXTS;
+    if (store->nodes.count && (has_contexts || settings->max_size || settings->trim_cold))
         write_preinlined(&input, settings, &writer);
     else
-        profile_write(&input.profile, &writer);
+        profile_write(&store->rest, &writer);
     writer_close(&writer);
-    reader_close(&reader);
     array_deinit(&input.symbolized);
     binary_set_deinit(&input.binaries);
-    profile_deinit(&input.profile);
+    store_deinit(store);
     keys_deinit(&keys);
 }
 

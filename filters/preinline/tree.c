@@ -3,17 +3,9 @@
 #include "common/base/count.h"
 #include "common/base/table.h"
 
-struct known_node {
-    struct {
-        const struct context *callers;
-        const struct name *name;
-    } key;
-    struct node *node;
-};
-
 /* In the call graph. */
 struct vertex {
-    struct node *first, *last;
+    struct node *first;
     size_t next_edge, edge_end;
     bool is_called, is_visited;
 };
@@ -26,82 +18,29 @@ struct edge {
 };
 
 struct builder {
-    struct tree *tree;
-    struct table known, edges;
-    ARRAY(struct node *) nodes;
+    struct table edges;
     struct vertex *vertices; /* By name id. */
+    node_array roots, order;
 };
 
-static struct node *add_node(struct builder *builder, const struct context *callers,
-                             const struct name *name)
+/* A frame without a body gets its node on the way, and is linked later in the same pass. */
+static void link_nodes(struct builder *builder, struct store *store)
 {
-    struct node *node = arena_alloc(&builder->tree->arena, sizeof *node);
-    struct vertex *vertex = &builder->vertices[name->id];
+    for (size_t i = 0; i < store->nodes.count; i++) {
+        struct node *node = store->nodes.items[i];
+        struct vertex *vertex = &builder->vertices[node->name->id];
 
-    *node = (struct node){name, callers, .id = (uint32_t)builder->nodes.count};
-    array_push(&builder->nodes, node);
-    *(vertex->last ? &vertex->last->next_namesake : &vertex->first) = node;
-    vertex->last = node;
-    return node;
-}
-
-static struct known_node *entry_for(struct builder *builder, const struct context *callers,
-                                    const struct name *name)
-{
-    return table_insert(&builder->known, &(struct known_node){.key = {callers, name}});
-}
-
-static uint64_t calls_from(const struct body *caller, struct location site,
-                           const struct name *callee)
-{
-    const struct target *targets = caller->targets.items;
-    size_t low = 0, high = caller->targets.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        int order = location_compare(targets[middle].location, site);
-
-        if (!order)
-            order = name_compare(targets[middle].name, callee);
-        if (!order)
-            return targets[middle].count;
-        *(order < 0 ? &low : &high) = middle + (order < 0);
+        node->weight = node->total;
+        node->next_namesake = vertex->first;
+        vertex->first = node;
+        if (!node->callers) {
+            array_push(&builder->roots, node);
+            continue;
+        }
+        struct node *caller = store_caller(store, node->callers);
+        node->next_sibling = caller->first_callee;
+        caller->first_callee = node;
     }
-    return 0;
-}
-
-/* A frame without a body gets its node here, and so is linked later in the same pass. */
-static void link_to_caller(struct builder *builder, struct node *node)
-{
-    const struct frame *frame = &node->callers->frame;
-    struct known_node *known = entry_for(builder, node->callers->parent, frame->name);
-
-    if (!known->node)
-        known->node = add_node(builder, node->callers->parent, frame->name);
-    struct node *parent = known->node;
-
-    node->next_sibling = parent->first_callee;
-    parent->first_callee = node;
-    if (parent->body)
-        node->calls = MAX(node->calls, calls_from(parent->body, frame->location, node->name));
-}
-
-static void add_nodes(struct builder *builder, const struct profile *profile)
-{
-    ARRAY_EACH(each, &profile->functions) {
-        const struct body *body = *each;
-        struct node *node = add_node(builder, body->callers, body->name);
-        struct known_node *known = entry_for(builder, body->callers, body->name);
-
-        node->body = body;
-        node->weight = body->total;
-        node->calls = body->head ? body->head : body_entry_estimate(body);
-        if (!known->node || known->node->weight < node->weight)
-            known->node = node;
-    }
-    for (size_t i = 0; i < builder->nodes.count; i++)
-        if (builder->nodes.items[i]->callers)
-            link_to_caller(builder, builder->nodes.items[i]);
 }
 
 static void add_to_caller(struct builder *builder, struct node *caller, const struct node *callee)
@@ -114,27 +53,24 @@ static void add_to_caller(struct builder *builder, struct node *caller, const st
     builder->vertices[callee->name->id].is_called |= caller->name != callee->name;
 }
 
-/* Leaves only the roots in builder->nodes. */
 static void add_weights(struct builder *builder)
 {
-    size_t roots = 0;
+    node_array by_depth = {0};
 
-    ARRAY_EACH(node, &builder->nodes)
-        if (!(*node)->callers)
-            builder->nodes.items[roots++] = *node;
-    builder->nodes.count = roots;
-    for (size_t i = 0; i < builder->nodes.count; i++)
-        for (struct node *callee = builder->nodes.items[i]->first_callee; callee;
+    ARRAY_EACH(root, &builder->roots)
+        array_push(&by_depth, *root);
+    for (size_t i = 0; i < by_depth.count; i++)
+        for (struct node *callee = by_depth.items[i]->first_callee; callee;
              callee = callee->next_sibling)
-            array_push(&builder->nodes, callee);
-    while (builder->nodes.count) {
-        struct node *caller = builder->nodes.items[--builder->nodes.count];
+            array_push(&by_depth, callee);
+    while (by_depth.count) {
+        struct node *caller = by_depth.items[--by_depth.count];
 
         for (const struct node *callee = caller->first_callee; callee;
              callee = callee->next_sibling)
             add_to_caller(builder, caller, callee);
     }
-    builder->nodes.count = roots;
+    array_deinit(&by_depth);
 }
 
 /* A search that follows the heaviest calls first leaves the lighter ones to close the cycles. */
@@ -173,7 +109,7 @@ static void visit(struct builder *builder, struct vertex *root)
         struct vertex *vertex = array_last(&path);
 
         if (vertex->next_edge == vertex->edge_end) {
-            array_push(&builder->tree->order, vertex->first);
+            array_push(&builder->order, vertex->first);
             path.count--;
             continue;
         }
@@ -194,44 +130,34 @@ static int heaviest_first(const void *left, const void *right)
 
 static void order_functions(struct builder *builder)
 {
-    struct tree *tree = builder->tree;
-
     index_edges(builder);
-    array_sort(&builder->nodes, heaviest_first);
+    array_sort(&builder->roots, heaviest_first);
     for (int is_called = 0; is_called <= 1; is_called++)
-        ARRAY_EACH(node, &builder->nodes) {
+        ARRAY_EACH(node, &builder->roots) {
             struct vertex *vertex = &builder->vertices[(*node)->name->id];
 
             if (!vertex->is_visited && vertex->is_called == is_called)
                 visit(builder, vertex);
         }
-    for (size_t i = 0, j = tree->order.count; i + 1 < j--; i++) {
-        struct node *node = tree->order.items[i];
+    for (size_t i = 0, j = builder->order.count; i + 1 < j--; i++) {
+        struct node *node = builder->order.items[i];
 
-        tree->order.items[i] = tree->order.items[j];
-        tree->order.items[j] = node;
+        builder->order.items[i] = builder->order.items[j];
+        builder->order.items[j] = node;
     }
 }
 
-void tree_init(struct tree *tree, const struct profile *profile)
+node_array grow_tree(struct store *store)
 {
-    struct builder builder = {tree, TABLE_OF(struct known_node), TABLE_OF(struct edge),
+    struct builder builder = {.edges = TABLE_OF(struct edge),
                               .vertices =
-                                  xcalloc(profile->keys->names.count, sizeof *builder.vertices)};
+                                  xcalloc(store->rest.keys->names.count, sizeof *builder.vertices)};
 
-    *tree = (struct tree){0};
-    add_nodes(&builder, profile);
-    tree->node_count = builder.nodes.count;
+    link_nodes(&builder, store);
     add_weights(&builder);
     order_functions(&builder);
-    table_deinit(&builder.known);
     table_deinit(&builder.edges);
-    array_deinit(&builder.nodes);
+    array_deinit(&builder.roots);
     free(builder.vertices);
-}
-
-void tree_deinit(struct tree *tree)
-{
-    array_deinit(&tree->order);
-    arena_deinit(&tree->arena);
+    return builder.order;
 }

@@ -37,14 +37,10 @@ typedef ARRAY(int) descriptors;
 /* Returns the end from which to read the stage's output, or -1. */
 static int start_stage(processes *running, command *stage, int input, bool piped)
 {
-    enum { PIPE_SIZE = 1 << 20 };
     int ends[2] = {-1, -1};
 
     if (piped && pipe2(ends, O_CLOEXEC) != 0)
         fail_errno("pipe");
-    /* Fewer switches between the stages. The default size will do if this is refused. */
-    if (piped)
-        fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
     pid_t pid = command_start(stage, (struct redirection){input, ends[1], -1});
     array_push(running, (struct process){pid, stage->items[0], ends[1]});
     if (input >= 0)

@@ -54,7 +54,10 @@ APART unsigned downward(unsigned value)
 
 int main(int argc, char **argv)
 {
-    for (long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1; rounds; rounds--)
+    for (long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1; rounds; rounds--) {
         sink = downward(upward(sink));
+        if (rounds % 4 == 0) /* Compilers find a call hot only beside something cooler. */
+            sink = fall(sink);
+    }
 }
 #endif
