@@ -59,10 +59,10 @@ first_callee_in() {
     objdump --disassemble="$2" "$1" | sed -n 's/.*call.*<\(.*\)>$/\1/p' | sed -n 1p
 }
 
-# assert_optimized_for_each_caller LAYOUT PROFILE
+# assert_optimized_for_each_caller LAYOUT PROFILE [FLAG...]
 assert_optimized_for_each_caller() {
     run compile_halves "$1" -fprofile-sample-use="$2" -mllvm -report-profile-staleness \
-        -mllvm -salvage-stale-profile=false -o rebuilt
+        -mllvm -salvage-stale-profile=false "${@:3}" -o rebuilt
     assert_success
     assert_line --regexp "^\(0/[0-9]+\) of functions' profile are invalid"
     refute_line --regexp '^\([1-9]|warning'
@@ -70,6 +70,7 @@ assert_optimized_for_each_caller() {
     assert_equal "$(first_callee_in rebuilt downward)" fall
 }
 
+# assert_every_layout_works LAYOUT [FLAG...]: the flags are for the profiles that have contexts.
 assert_every_layout_works() {
     local binary
     require "$CLANG" objdump
@@ -80,10 +81,10 @@ assert_every_layout_works() {
     flatten --nest stream | emit -o nested.prof
     preinline -b "$binary" stream | emit -o preinlined.prof
     preinline -b "$binary" --keep-contexts stream | emit --md5 -o kept.prof
-    for profile in raw nested preinlined kept; do
-        echo "$profile"
-        assert_optimized_for_each_caller "$1" "$profile.prof"
-    done
+    assert_optimized_for_each_caller "$1" raw.prof "${@:2}"
+    assert_optimized_for_each_caller "$1" nested.prof
+    assert_optimized_for_each_caller "$1" preinlined.prof
+    assert_optimized_for_each_caller "$1" kept.prof "${@:2}"
 }
 
 @test "clang optimizes a callee for each caller from raw, nested and pre-inlined profiles" {
@@ -91,7 +92,7 @@ assert_every_layout_works() {
 }
 
 @test "ThinLTO does so too, across files" {
-    assert_every_layout_works thin
+    assert_every_layout_works thin -Wl,-mllvm,-overwrite-existing-weights
 }
 
 @test "without contexts, both callers get the same code" {
@@ -110,7 +111,7 @@ assert_every_layout_works() {
     assert_line --regexp '^head - route '
     assert_line "$(flatten stream | records | grep -E '^line - route [0-9]+ 1 ')"
 
-    preinline --lto stream >preinlined
+    preinline --lto yes stream >preinlined
     run records preinlined
     assert_line --regexp '^attributes .*upward:[^ ]* route [0-9]+ 2$'
     refute_line --regexp '^head - route '

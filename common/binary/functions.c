@@ -140,6 +140,7 @@ static void add_function(struct binary *binary, const struct piece *pieces, size
     array_push(&table->functions, (struct function){.binary = binary,
                                                     .symbol = body->name,
                                                     .entry = body->address,
+                                                    .is_static = body->is_static,
                                                     .ranges = ranges,
                                                     .range_count = count,
                                                     .number = table->functions.count});

@@ -19,7 +19,7 @@ struct function {
     size_t instruction_count;
     struct function_source *source;
     struct function_probes *probes;
-    bool source_sought, probes_sought;
+    bool is_static, source_sought, probes_sought;
 };
 
 struct function_list {
@@ -43,7 +43,8 @@ struct function *function_next_namesake(struct function *function);
 struct symbol {
     const char *name;
     uint64_t address, size;
-    uint32_t file; /* Tells apart the object files of local symbols; 0 for a global one. */
+    uint32_t file;  /* Tells apart the object files of local symbols; 0 for a global one. */
+    bool is_static; /* Local to a source file, rather than hidden by the linker. */
 };
 
 struct symbol_list {

@@ -257,6 +257,19 @@ const struct unit *function_unit(const struct function *function)
     return binary_unit_at(function->binary, function->entry);
 }
 
+/* A library's version script also makes functions local, so only programs are judged by that. */
+bool function_shows_lto(struct function *function)
+{
+    struct subprogram subprogram;
+
+    if (strstr(function->symbol, ".llvm."))
+        return true;
+    return function->is_static && !strchr(function->symbol, '.') &&
+           function->binary->file.header->e_entry &&
+           binary_subprogram_at(function->binary, function->entry, &subprogram) &&
+           dwarf_hasattr_integrate(&subprogram.die, DW_AT_external);
+}
+
 const char *function_file_name(struct function *function, uint32_t file)
 {
     const struct function_source *source = function_source(function);

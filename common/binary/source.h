@@ -64,6 +64,10 @@ bool functions_share_unit(struct function *a, struct function *b);
 /* The compilation unit that holds the function, to compare with another; NULL if none does. */
 const struct unit *function_unit(const struct function *function);
 
+/* Whether it bears a mark of link-time optimization: it was renamed for use in another unit, or
+ * made local although its source exports it. */
+bool function_shows_lto(struct function *function);
+
 /* The path of a source_line's file, or of the file that defines a scope; NULL if unknown. */
 const char *function_file_name(struct function *function, uint32_t file);
 const char *scope_file_name(struct function *function, const struct scope *scope);

@@ -45,6 +45,8 @@ static void add_if_code(struct symbol_reader *reader, const struct elf_file *fil
     size_t room = binary_code_at(reader->binary, symbol->st_value).size;
     uint64_t passed = symbol->st_value - header->sh_addr;
     bool local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
+    bool is_static = local && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+                     ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT && reader->in_source_file;
 
     /* mold names the linker's stubs. */
     if (!(header->sh_flags & SHF_EXECINSTR) || passed >= header->sh_size || !room ||
@@ -52,14 +54,13 @@ static void add_if_code(struct symbol_reader *reader, const struct elf_file *fil
         return;
     array_push(&reader->candidates,
                (struct candidate){
-                   .symbol = {name, symbol->st_value, symbol->st_size, local ? reader->file : 0},
+                   .symbol = {name, symbol->st_value, symbol->st_size, local ? reader->file : 0,
+                              is_static},
                    .limit = symbol->st_value + MIN(room, header->sh_size - passed),
                    .rank = rank_of(symbol),
                });
     /* A link that discards local symbols still keeps the hidden ones, which it made local. */
-    if (local && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
-        ELF64_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT && reader->in_source_file)
-        reader->has_static_functions = true;
+    reader->has_static_functions |= is_static;
 }
 
 static bool read_section(struct symbol_reader *reader, const struct elf_file *file, uint32_t type)
@@ -108,12 +109,13 @@ static void add_subprogram(struct symbol_reader *reader, Dwarf_Die *die)
     for (bool first = true; name && die_next_range(&ranges); first = false) {
         size_t room = binary_code_at(reader->binary, ranges.start).size;
 
-        array_push(&reader->candidates,
-                   (struct candidate){
-                       .symbol = {name, ranges.start, ranges.end - ranges.start, reader->file},
-                       .limit = ranges.start + room,
-                       .rank = RANK_DWARF,
-                   });
+        array_push(
+            &reader->candidates,
+            (struct candidate){
+                .symbol = {name, ranges.start, ranges.end - ranges.start, reader->file, false},
+                .limit = ranges.start + room,
+                .rank = RANK_DWARF,
+            });
         if (first) {
             char *part = xasprintf("%s.cold", name);
 

@@ -36,8 +36,8 @@ typedef ARRAY(struct copy) copy_array;
 
 void code_init(struct code *code)
 {
-    *code =
-        (struct code){TABLE_OF(struct size), TABLE_OF(struct home), TABLE_OF(struct definition)};
+    *code = (struct code){TABLE_OF(struct size), TABLE_OF(struct home), TABLE_OF(struct definition),
+                          false};
 }
 
 void code_deinit(struct code *code)
@@ -170,9 +170,10 @@ bool code_add_binary(struct code *code, struct binary *binary, const struct keys
     for (size_t i = 0; i < functions.count; i++) {
         struct function *function = &functions.items[i];
 
-        if (!name_find(keys, guid_of(canonical_name(function->symbol))))
+        if (!name_find(keys, guid_of(symbol_stem(function->symbol))))
             continue;
         found = true;
+        code->shows_lto = code->shows_lto || function_shows_lto(function);
         copies.count = 0;
         if (binary_has_probes(binary))
             measure_by_probes(function, &copies);

@@ -9,6 +9,7 @@
 
 struct code {
     struct table sizes, homes, definitions;
+    bool shows_lto;
 };
 
 void code_init(struct code *code);

@@ -8,10 +8,14 @@
 /* The calls that make up this share of all counts, per million, may inline the largest callees. */
 enum { HOTTEST_CUTOFF = 100000 };
 
+enum lto { LTO_AUTO, LTO_YES, LTO_NO };
+static const char *const lto_names[] = {"auto", "yes", "no", NULL};
+
 struct settings {
     cli_strings binaries;
     uint64_t growth, max_size;
-    bool lto, trim_cold, keep_contexts;
+    int lto;
+    bool trim_cold, keep_contexts;
 };
 
 struct input_profile {
@@ -86,7 +90,6 @@ static struct policy choose_policy(const struct store *store, const struct setti
     return (struct policy){.cold = cold < hot ? cold : hot / 2,
                            .hottest = summary_threshold(&summary, HOTTEST_CUTOFF),
                            .growth = settings->growth,
-                           .lto = settings->lto,
                            .floor = settings->trim_cold ? hot : 0};
 }
 
@@ -104,6 +107,7 @@ static void write_preinlined(struct input_profile *input, const struct settings 
         measure_code(input);
     binary_set_deinit(&input->binaries); /* The rest reuses their memory. */
     input->binaries = (struct binary_set){0};
+    job.policy.lto = settings->lto == LTO_AUTO ? program->code.shows_lto : settings->lto == LTO_YES;
     program->order = grow_tree(&program->store);
     uint64_t left_out = preinline_within_budget(&out, job);
     profile_write(&out, writer);
@@ -148,7 +152,8 @@ int main(int argc, char **argv)
          "a profiled program or library; may repeat; by default, those that were symbolized"},
         {0, "growth", CLI_NUMBER(&settings.growth, "N", 1, 1000),
          "let a function grow to N times its size (default 12)"},
-        {0, "lto", CLI_FLAG(&settings.lto), "the profile is for a build that inlines across files"},
+        {0, "lto", CLI_CHOICE(&settings.lto, "WHETHER", lto_names),
+         "yes if the next build inlines across files, no, or auto (as the binary's did)"},
         {0, "trim-cold", CLI_FLAG(&settings.trim_cold), "leave out functions that are not hot"},
         {0, "max-size", CLI_NUMBER(&settings.max_size, "BYTES", 1, UINT64_C(1) << 50),
          "merge and trim the coldest parts until the extbinary file fits"},
@@ -157,7 +162,7 @@ int main(int argc, char **argv)
         {0},
     };
     struct cli cli = {.name = "preinline",
-                      .synopsis = "[-b BINARY]... [--growth N] [--lto] [--trim-cold] "
+                      .synopsis = "[-b BINARY]... [--growth N] [--lto WHETHER] [--trim-cold] "
                                   "[--max-size BYTES] [--keep-contexts] [--fragment] [-o FILE] "
                                   "[FILE...]",
                       .summary = "Decide inlining from a profile's contexts, and merge the rest.",

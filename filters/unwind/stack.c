@@ -174,6 +174,7 @@ static bool lacks_frame_pointer(const struct climb *climb)
 struct stack_result history_attach_stack(struct history *history, struct sites *sites,
                                          struct place_list stack)
 {
+    stack.count = MIN(stack.count, STACK_MAX_FRAMES + 1);
     struct climb climb = {.history = history, .sites = sites, .stack = stack};
 
     if (!start(&climb, site_at(sites, stack.items[0])))

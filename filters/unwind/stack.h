@@ -5,6 +5,9 @@
 
 #include "filters/unwind/history.h"
 
+/* No more of a stack is looked at, counting from its leaf. */
+enum { STACK_MAX_FRAMES = 1024 };
+
 enum stack_use {
     STACK_USED,
     STACK_UNRELATED,        /* It was taken too long before or after the branches. */

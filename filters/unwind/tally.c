@@ -63,7 +63,7 @@ void tally_deinit(struct tally *tally)
 static const struct context *make_context(struct tally *tally, const struct site *const *calls,
                                           size_t count)
 {
-    struct frame frames[TALLY_MAX_FRAMES];
+    struct frame frames[STACK_MAX_FRAMES];
     const struct context *context = NULL;
 
     for (size_t i = 0; i < count; i++)
@@ -78,11 +78,11 @@ static const struct context *make_context(struct tally *tally, const struct site
 static const struct context *find_context(struct tally *tally, const struct history *history,
                                           const struct activation *activation)
 {
-    const struct site *calls[TALLY_MAX_FRAMES];
+    const struct site *calls[STACK_MAX_FRAMES];
     uint64_t hash = 0;
     size_t count = 0;
 
-    for (; activation->call && !activation->may_be_callback && count < TALLY_MAX_FRAMES;
+    for (; activation->call && !activation->may_be_callback && count < STACK_MAX_FRAMES;
          activation = &history->activations.items[activation->caller]) {
         calls[count++] = activation->call;
         hash = hash_word(hash, (uintptr_t)activation->call);

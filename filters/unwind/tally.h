@@ -5,9 +5,6 @@
 #include "common/stream/writer.h"
 #include "filters/unwind/stack.h"
 
-/* No more of a stack is looked at, counting from its leaf. */
-enum { TALLY_MAX_FRAMES = 1024 };
-
 struct context_limits {
     uint64_t depth, cycle;
 };

@@ -123,13 +123,13 @@ static void unwinder_deinit(struct unwinder *unwinder)
 int main(int argc, char **argv)
 {
     cli_strings paths = {0};
-    struct context_limits limits = {.depth = TALLY_MAX_FRAMES, .cycle = RECURSION_DEFAULT_CYCLE};
+    struct context_limits limits = {.depth = STACK_MAX_FRAMES, .cycle = RECURSION_DEFAULT_CYCLE};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&paths, "BINARY"),
          "a sampled program or library; may repeat; by default, all that can be found"},
-        {0, "max-depth", CLI_NUMBER(&limits.depth, "N", 0, TALLY_MAX_FRAMES),
+        {0, "max-depth", CLI_NUMBER(&limits.depth, "N", 0, STACK_MAX_FRAMES),
          "keep the innermost N calls of each context"},
-        {0, "max-cycle", CLI_NUMBER(&limits.cycle, "N", 0, TALLY_MAX_FRAMES / 2),
+        {0, "max-cycle", CLI_NUMBER(&limits.cycle, "N", 0, STACK_MAX_FRAMES / 2),
          "collapse recursion through up to N calls (default 128)"},
         {0},
     };

@@ -1,6 +1,7 @@
 """Profiles with contexts: how true they are, what they keep, and what they cost to make."""
 
 import argparse
+import functools
 import re
 from pathlib import Path
 
@@ -68,16 +69,43 @@ def speed(options: argparse.Namespace) -> None:
         convert(what, *recorded(name, kind, options.samples), options.runs)
 
 
+def write_script(binary: Path, data: Path, path: Path) -> None:
+    """Text for llvm-profgen, with repeats summed. perf 6.1 would print stacks as file offsets."""
+    segments = run("readelf", "--wide", "--segments", binary)
+    offset, address = (int(n, 16) for n in re.findall(r"LOAD +(\w+) (\w+) .* R E", segments)[0])
+    build_id = run("symbolize", "--list", "-b", binary).split()[0]
+
+    @functools.cache
+    def absolute(binaries: str, place: str) -> str:
+        position, _, at = place.rpartition(":")
+        if place != "?" and binaries.split(",")[int(position or 0)] == build_id:
+            return f"{int(at, 16) - offset + address:x}"
+        return "7f0000000000"
+
+    @functools.cache
+    def entry(binaries: str, branch: str) -> str:
+        return " 0x{}/0x{}/P/-/-/0 ".format(*(absolute(binaries, p) for p in branch.split(">")))
+
+    with open(path, "w") as script:
+        for line in shell('perf2ranges "$1" | aggregate', data).splitlines():
+            if line.startswith("sample\t"):
+                _, binaries, stack, branches, count = line.split("\t")
+                print(count, file=script)
+                script.writelines(f"\t{absolute(binaries, p):>16}\n" for p in stack.split(","))
+                script.write("".join(entry(binaries, b) for b in branches.split(",")) + "\n\n")
+
+
 def many_samples(options: argparse.Namespace) -> None:
-    binary = harness.workload("js", "probe")
+    binary = harness.workload("image", "probe")
 
     def record(path: Path) -> None:
-        limits = ["-n", options.many, "-w", 8, "-t", f"{path}.txt", "-o", path]
-        run(harness.stepper(), "-g", *limits, "--", *harness.command("js", binary, 10_000_000))
+        rate = ["--overhead", 50, "-n", options.many]
+        run("softlbr", "-g", *rate, "-o", path, "--", *harness.command("image", binary, 2000))
+        write_script(binary, path, Path(f"{path}.txt"))
 
-    data = kept(f"{binary.name}.{options.many}.bursts.data", record)
-    distinct = int(shell('perf2ranges "$1" | aggregate | grep -c "^sample\\s"', data))
-    what = f"js probe, {options.many:,} samples with stacks, {distinct:,} distinct"
+    data = kept(f"{binary.name}.{options.many}.softlbr.data", record)
+    samples = shell('perf2ranges "$1" | aggregate | grep "^sample\\s" | cut -f5', data).split()
+    what = f"image probe, {sum(map(int, samples)):,} samples with stacks, {len(samples):,} distinct"
     convert(what, binary, data, Path(f"{data}.txt"), options.runs)
 
 
@@ -87,7 +115,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--samples", type=int, default=6000)
-    parser.add_argument("--many", type=int, default=400_000)
+    parser.add_argument("--many", type=int, default=600_000)
     options = parser.parse_args()
     for name in options.only or parts:
         parts[name](options)
