@@ -220,8 +220,8 @@ enum halt_result halt_thread(struct halter *halter, struct thread *thread)
     if (!read_status(halter, thread) || !is_runnable(halter))
         return HALT_MISSED;
     bool wary = children_are_a_risk(halter, thread);
-    if (wary && thread->is_parent) {
-        halter->spared++;
+    if (wary && thread_may_be_forking(thread)) {
+        halter->spared += thread->is_parent;
         return HALT_MISSED;
     }
     int signal_number = halter->own_timer >= 0 ? harmless_signal(halter) : 0;
@@ -233,7 +233,12 @@ enum halt_result halt_thread(struct halter *halter, struct thread *thread)
         return errno == ESRCH ? HALT_MISSED : HALT_REFUSED;
     if (wary && thread_has_children(thread, &halter->status))
         return HALT_ENTANGLED;
-    return timed ? halt_by_timer(halter, thread, signal_number) : halt_by_interrupt(halter, thread);
+    enum halt_result result =
+        timed ? halt_by_timer(halter, thread, signal_number) : halt_by_interrupt(halter, thread);
+    /* They do not cover a fork that had already begun. */
+    if (result == HALT_STOPPED && wary && thread_has_children(thread, &halter->status))
+        return let_go(thread, 0);
+    return result;
 }
 
 bool halt_release(const struct thread *thread)

@@ -220,9 +220,10 @@ void perf_file_end_round(struct perf_file *file)
     if (buffer->size < WRITE_SIZE)
         return;
     ssize_t written = write(file->output.fd, buffer->data, buffer->size);
-    file->stuck = written <= 0;
-    if (file->stuck)
+    if (written <= 0) {
+        file->stuck = true;
         return;
+    }
     buffer->size -= (size_t)written;
     memmove(buffer->data, buffer->data + written, buffer->size);
 }
@@ -245,6 +246,8 @@ static void add_features(struct perf_file *file)
 
 void perf_file_close(struct perf_file *file)
 {
+    /* Readers take a file without any record for one that was never finished. */
+    perf_file_end_round(file);
     add_features(file);
     output_flush(&file->output);
     if (lseek(file->output.fd, 0, SEEK_SET) != 0)

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#define INFANCY (2 * MILLISECOND) /* Of processor time. */
 #define SHARE_MEMORY (200.0 * MILLISECOND)
 
 enum {
@@ -169,6 +170,11 @@ static void watch_sleep(struct tasks *tasks, const struct thread *thread, bool a
     procfs_read(&tasks->scratch, "%d/task/%d/syscall", process->pid, thread->tid);
     struct text call = buffer_text(&tasks->scratch);
     process->sleeps_lightly = procfs_take_number(&call, &number) && syscall_is_fragile(number);
+}
+
+bool thread_may_be_forking(const struct thread *thread)
+{
+    return thread->is_parent || (thread->ran < INFANCY && !is_well_known(thread->process));
 }
 
 bool thread_may_have_light_sleeper(const struct thread *thread)

@@ -74,6 +74,9 @@ struct pick tasks_poll(struct tasks *tasks, int64_t time);
 /* Whether the thread has a child at this moment. */
 bool thread_has_children(struct thread *thread, struct buffer *list);
 
+/* Whether it has had a child lately, or is too new in a new process for us to know its habits. */
+bool thread_may_be_forking(const struct thread *thread);
+
 /* Whether another thread of its process might be asleep in a fragile system call. */
 bool thread_may_have_light_sleeper(const struct thread *thread);
 
