@@ -7,7 +7,7 @@
 
 #define DEFAULT_OVERHEAD 2.5
 
-enum { SAMPLES_PER_PERCENT = 1000 };
+enum { SAMPLES_PER_PERCENT = 500 };
 
 int main(int argc, char **argv)
 {
@@ -23,7 +23,7 @@ int main(int argc, char **argv)
         {0, "overhead", CLI_REAL(&request.overhead, "PERCENT", 0.01, 90),
          "spend at most this share of the time (default 2.5)"},
         {'F', "frequency", CLI_NUMBER(&request.frequency, "N", 1, 1e7),
-         "take about N samples a CPU second (default 1000 a percent)"},
+         "take about N samples a CPU second (default 500 a percent)"},
         {'q', "quiet", CLI_FLAG(&request.quiet), "print no summary"},
         {0, "check", CLI_FLAG(&check), "only find out whether recording is possible"},
         {0},

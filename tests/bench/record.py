@@ -1,6 +1,7 @@
 """softlbr: what it costs, how close its profiles come, what they gain, and whether it does harm."""
 
 import argparse
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -24,13 +25,29 @@ def timed_command(name: str, binary: Path, seconds: float) -> list:
     return program
 
 
+def time_in_user_mode(log: Path) -> float:
+    """The median over the logged runs of user time over time on the clock."""
+    runs = (line.split() for line in log.read_text().splitlines())
+    return statistics.median(float(user) / float(wall) for wall, user in runs)
+
+
 def measure_overhead(name: str, seconds: float, runs: int) -> None:
     program = timed_command(name, workload(name), seconds)
-    recorded = [*recorder(WORK / "overhead.data"), *program]
-    usages = harness.interleave({"alone": [program], "recorded": [recorded]}, runs)
+    logs = {each: WORK / f"overhead.{each}.log" for each in ("alone", "recorded")}
+    pipelines = {}
+    for each, log in logs.items():
+        log.write_text("")
+        timed = ["bash", "-c", 'TIMEFORMAT="%R %U"; { time "$@"; } 2>>"$0"', log, *program]
+        pipelines[each] = [
+            timed if each == "alone" else [*recorder(WORK / "overhead.data"), *timed]
+        ]
+    usages = harness.interleave(pipelines, runs)
     for by in ("wall", "cpu"):
         ratio = harness.speedup(usages["recorded"], usages["alone"], by)
         figure(f"softlbr, {name}: {by} time, recorded over alone", ratio)
+    # Much steadier than those ratios, but blind to cold caches.
+    lost = time_in_user_mode(logs["alone"]) / time_in_user_mode(logs["recorded"]) - 1
+    figure(f"softlbr, {name}: time kept from running", f"{lost:.1%}")
 
 
 def measure_accuracy(name: str, seconds: float) -> None:
