@@ -18,6 +18,9 @@ AC_SEARCH_LIBS([cplus_demangle], [iberty], [],
 AC_SEARCH_LIBS([ZydisDecoderDecodeInstruction], [Zydis], [],
                [AC_MSG_ERROR([Zydis 4 is missing (Debian: libzydis-dev)])])
 AC_SEARCH_LIBS([pow], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_CHECK_HEADER([elfutils/debuginfod.h], [],
+                [AC_MSG_ERROR([debuginfod.h is missing (Debian: libdebuginfod-dev)])])
 
 can_record=no
 AS_IF([test "$host_cpu" = x86_64],

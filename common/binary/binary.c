@@ -2,6 +2,8 @@
 
 #include "common/binary/debug_file.h"
 #include "common/binary/functions.h"
+#include "common/binary/kernel.h"
+#include "common/binary/module.h"
 #include "common/binary/probe_table.h"
 #include "common/binary/units.h"
 
@@ -19,25 +21,61 @@ static const char *read_architecture(struct binary *binary)
     }
 }
 
+static const char *add_segment(struct binary *binary, struct segment segment)
+{
+    if (!elf_file_bytes(&binary->file, segment.offset, segment.size).size)
+        return "the file is cut short; copy it again";
+    array_push(&binary->segments, segment);
+    return NULL;
+}
+
 static const char *read_segments(struct binary *binary)
 {
     const Elf64_Phdr *headers = elf64_getphdr(binary->file.elf);
+    const char *problem = NULL;
     size_t count;
 
     if (!headers || elf_getphdrnum(binary->file.elf, &count) != 0)
         return "not a linked program or library; give the file that was run";
-    for (const Elf64_Phdr *header = headers; header < headers + count; header++) {
-        if (header->p_type != PT_LOAD || !(header->p_flags & PF_X) || !header->p_filesz)
-            continue;
-        if (!elf_file_bytes(&binary->file, header->p_offset, header->p_filesz).size)
-            return "the file is cut short; copy it again";
-        array_push(&binary->segments,
-                   (struct segment){header->p_offset, header->p_vaddr, header->p_filesz});
+    for (const Elf64_Phdr *header = headers; !problem && header < headers + count; header++)
+        if (header->p_type == PT_LOAD && header->p_flags & PF_X && header->p_filesz)
+            problem = add_segment(
+                binary, (struct segment){header->p_offset, header->p_vaddr, header->p_filesz});
+    return problem;
+}
+
+/* A module has no segments, so its sections stand for them. */
+static const char *read_code_sections(struct binary *binary)
+{
+    const char *problem = NULL;
+
+    for (Elf_Scn *section = NULL; !problem && (section = elf_nextscn(binary->file.elf, section));) {
+        const Elf64_Shdr *header = elf_file_section_header(&binary->file, section);
+
+        if (header->sh_flags & SHF_EXECINSTR && header->sh_type != SHT_NOBITS && header->sh_size)
+            problem = add_segment(
+                binary, (struct segment){header->sh_offset, header->sh_addr, header->sh_size});
     }
-    if (!binary->segments.count ||
-        (elf_file_section(&binary->file, ".debug_info") && !elf_file_has_code(&binary->file)))
-        return "holds no code; give the file that was run, not its debug file";
-    return NULL;
+    return problem;
+}
+
+static const char *find_code(struct binary *binary)
+{
+    const struct elf_file *file = &binary->file;
+
+    if (elf_file_is_module(file))
+        binary->kind = BINARY_MODULE;
+    else if (elf_file_is_kernel(file))
+        binary->kind = BINARY_KERNEL;
+
+    const char *problem =
+        binary->kind == BINARY_MODULE ? read_code_sections(binary) : read_segments(binary);
+
+    if (!problem &&
+        (!binary->segments.count || (elf_file_has_dwarf(file) && !elf_file_has_code(file))))
+        return "holds no code; give the file that was run, not its debug file, which goes after "
+               "--debug-path";
+    return problem;
 }
 
 struct binary *binary_try_open(const char *path, const char **problem)
@@ -45,7 +83,7 @@ struct binary *binary_try_open(const char *path, const char **problem)
     struct binary *binary = xcalloc(1, sizeof *binary);
 
     if ((*problem = elf_file_open(&binary->file, path)) || (*problem = read_architecture(binary)) ||
-        (*problem = read_segments(binary))) {
+        (*problem = find_code(binary))) {
         binary_close(binary);
         return NULL;
     }
@@ -66,6 +104,7 @@ struct binary *binary_open(const char *path)
 
 void binary_close(struct binary *binary)
 {
+    kernel_patches_free(binary->patches);
     probe_table_free(binary->probes);
     unit_table_free(binary->units);
     function_table_free(binary->functions);

@@ -1,7 +1,8 @@
-/* An ELF program or library, read lazily: opening one costs its headers only.
+/* An ELF program, library, kernel or module, read lazily: opening one costs its headers only.
  *
  *     binary.h        identity, and file offsets against link addresses
  *     binary_set.h    which file a stream's binary is
+ *     search.h        where debug files are sought
  *     functions.h     functions, from the symbol table
  *     instructions.h  their machine code
  *     source.h        inline stacks and lines, from DWARF
@@ -31,6 +32,7 @@ struct binary {
     const char *path;     /* As it was given. */
     const char *build_id; /* Lower-case hexadecimal, or NULL. */
     enum architecture architecture;
+    enum { BINARY_PROGRAM, BINARY_KERNEL, BINARY_MODULE } kind; /* Libraries are programs. */
 
     /* The rest is private to this folder. */
     struct elf_file file;
@@ -40,6 +42,7 @@ struct binary {
     struct function_table *functions;
     struct unit_table *units;
     struct probe_table *probes;
+    struct kernel_patches *patches;
 };
 
 NEVER_NULL struct binary *binary_open(const char *path);

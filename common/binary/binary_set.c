@@ -1,12 +1,11 @@
 #include "common/binary/binary_set.h"
 
 #include "common/base/hash.h"
+#include "common/binary/kernel.h"
+#include "common/binary/search.h"
 #include "common/keys/keys.h"
 
 #include <sys/stat.h>
-
-/* perf keeps 20 bytes of a build-id, and before version 5.10 padded shorter ones with zeros. */
-enum { RECORDED_ID_DIGITS = 40 };
 
 bool placement_to_address(const struct placement *placement, uint64_t recorded, uint64_t *address)
 {
@@ -29,14 +28,7 @@ bool placement_to_recorded(const struct placement *placement, uint64_t address, 
 
 static bool has_build_id(const struct binary *binary, const char *recorded)
 {
-    if (!binary->build_id)
-        return false;
-
-    size_t own = strlen(binary->build_id), given = strlen(recorded), common = MIN(own, given);
-
-    return (own == given || given == RECORDED_ID_DIGITS) &&
-           strncmp(binary->build_id, recorded, common) == 0 &&
-           strspn(recorded + common, "0") == given - common;
+    return build_id_matches(binary->build_id, recorded);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -47,19 +39,13 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 /* A recording has the name of the file itself, never that of a symbolic link to it. */
 static bool has_base_name(const struct binary *binary, const char *path)
 {
     char *real = realpath(binary->path, NULL);
-    bool same = strcmp(base_name(binary->path), base_name(path)) == 0 ||
-                (real && strcmp(base_name(real), base_name(path)) == 0);
+    bool same = strcmp(basename(binary->path), basename(path)) == 0 ||
+                (real && strcmp(basename(real), basename(path)) == 0) ||
+                kernel_has_name(binary, path);
 
     free(real);
     return same;
@@ -131,8 +117,8 @@ static struct recorded_binary *entry_for(struct binary_set *set, struct text key
 }
 
 /* Opens the file at a recorded path, if it is still the one that ran. */
-static struct binary *search(struct binary_set *set, struct recorded_binary *recorded,
-                             const char *path)
+static struct binary *open_recorded(struct binary_set *set, struct recorded_binary *recorded,
+                                    const char *path)
 {
     const char *problem = "not a file";
     struct binary *binary = path[0] == '[' ? NULL : binary_try_open(path, &problem);
@@ -148,6 +134,20 @@ static struct binary *search(struct binary_set *set, struct recorded_binary *rec
                                   binary->build_id ? binary->build_id : "missing", recorded->key);
     binary_close(binary);
     return NULL;
+}
+
+static struct binary *open_by_build_id(struct binary_set *set,
+                                       const struct recorded_binary *recorded)
+{
+    struct search search = {SEEK_CODE, recorded->key, .name = recorded->path};
+    struct binary *binary = NULL;
+    const char *problem;
+
+    if (search_run(&search))
+        binary = binary_try_open(search.found.path, &problem);
+    elf_file_close(&search.found);
+    free(search.mismatch);
+    return binary ? adopt(set, binary) : NULL;
 }
 
 void binary_set_declare(struct binary_set *set, struct text key, struct text path)
@@ -232,9 +232,13 @@ static struct placement resolve(struct binary_set *set, struct recorded_binary *
     if (strcmp(recorded->key, ABSOLUTE_BINARY) == 0)
         return place_absolute(set);
     if (!binary && set->searches && (recorded->path || !has_id(recorded)))
-        binary = search(set, recorded, path_of(recorded));
+        binary = open_recorded(set, recorded, path_of(recorded));
+    if (!binary && set->searches && has_id(recorded) && strcmp(path_of(recorded), "[vdso]") != 0)
+        binary = open_by_build_id(set, recorded);
     if (!set->searches && !has_id(recorded))
         binary = find_by_path(set, recorded);
+    if (binary && binary->kind != BINARY_PROGRAM)
+        return (struct placement){binary, .linear = true, kernel_base(binary, path_of(recorded))};
     return (struct placement){.binary = binary};
 }
 

@@ -37,7 +37,8 @@ struct binary_set {
     struct index index;
 };
 
-/* Opens the files given with -b. With none, each binary is sought at its recorded path. */
+/* Opens the files given with -b. With none, each binary is sought at its recorded path, and then
+ * by its build-id. */
 void binary_set_init(struct binary_set *set, const char *const *paths, size_t count);
 void binary_set_deinit(struct binary_set *set);
 

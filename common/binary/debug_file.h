@@ -19,6 +19,12 @@ struct text binary_debug_section(struct binary *binary, const char *name);
 /* Fails with libdw's last error. `what` says what was being read. */
 _Noreturn void binary_fail_dwarf(struct binary *binary, const char *what);
 
+/* Says what is missing and how to supply it. */
+_Noreturn void binary_fail_without_dwarf(struct binary *binary);
+
+/* The entry of a skeleton's other half, from a .dwo file or a package. Fails if there is none. */
+Dwarf_Die binary_split_unit(struct binary *binary, Dwarf_Die *skeleton);
+
 void debug_file_free(struct debug_file *debug);
 
 #endif

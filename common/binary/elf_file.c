@@ -1,6 +1,7 @@
 #include "common/binary/elf_file.h"
 
 #include "common/base/buffer.h"
+#include "common/binary/module.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -37,6 +38,11 @@ static bool lies_within(const struct elf_file *file, uint64_t offset, uint64_t s
 
 static const char *read_header(struct elf_file *file)
 {
+    struct text start = file->bytes;
+
+    if (text_take_prefix(&start, "\3757zXZ") || text_take_prefix(&start, "\x28\xb5\x2f\xfd") ||
+        text_take_prefix(&start, "\x1f\x8b"))
+        return "a compressed file; unpack it with xz -d, zstd -d or gzip -d";
     if (elf_kind(file->elf) != ELF_K_ELF || !file->bytes.data)
         return "not an ELF file";
 
@@ -78,12 +84,15 @@ const char *elf_file_open(struct elf_file *file, const char *path)
     }
     file->path = xstrdup(path);
     file->build_id = read_build_id(file->elf);
+    if (elf_file_is_module(file))
+        module_link(file);
     return NULL;
 }
 
 void elf_file_close(struct elf_file *file)
 {
     elf_end(file->elf);
+    free(file->image);
     free(file->path);
     free(file->build_id);
     *file = (struct elf_file){0};
@@ -98,19 +107,22 @@ const Elf64_Shdr *elf_file_section_header(const struct elf_file *file, Elf_Scn *
     return header;
 }
 
-Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section)
 {
+    const char *name = NULL;
     size_t names;
 
-    if (elf_getshdrstrndx(file->elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        const Elf64_Shdr *header = elf_file_section_header(file, section);
-        const char *found = elf_strptr(file->elf, names, header->sh_name);
+    if (elf_getshdrstrndx(file->elf, &names) == 0)
+        name = elf_strptr(file->elf, names, elf_file_section_header(file, section)->sh_name);
+    return name ? name : "";
+}
 
-        if (found && header->sh_type != SHT_NOBITS && strcmp(found, name) == 0)
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (elf_file_section_header(file, section)->sh_type != SHT_NOBITS &&
+            strcmp(elf_file_section_name(file, section), name) == 0)
             return section;
-    }
     return NULL;
 }
 
@@ -150,4 +162,9 @@ bool elf_file_has_code(const struct elf_file *file)
             return true;
     }
     return false;
+}
+
+bool elf_file_has_dwarf(const struct elf_file *file)
+{
+    return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
 }

@@ -12,11 +12,16 @@ struct elf_file {
     Elf *elf;
     const Elf64_Ehdr *header;
     struct text bytes; /* The whole file. */
+    char *image;       /* Owned: those bytes, if they are a changed copy; else NULL. */
 };
 
-/* Returns NULL, or why the file cannot be used, in which case there is nothing to close. */
+/* Returns NULL, or why the file cannot be used, in which case there is nothing to close. A kernel
+ * module comes back linked. */
 const char *elf_file_open(struct elf_file *file, const char *path);
 void elf_file_close(struct elf_file *file);
+
+/* Empty if it has none. */
+const char *elf_file_section_name(const struct elf_file *file, Elf_Scn *section);
 
 /* The first section of that name or type that has contents in the file, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
@@ -31,5 +36,6 @@ struct text elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_
 
 /* A separate debug file has none. */
 bool elf_file_has_code(const struct elf_file *file);
+bool elf_file_has_dwarf(const struct elf_file *file);
 
 #endif

@@ -1,6 +1,7 @@
 #include "common/binary/instructions.h"
 
 #include "common/binary/decode.h"
+#include "common/binary/kernel.h"
 #include "common/binary/range_map.h"
 
 static struct instruction decode(const struct binary *binary, struct text code, uint64_t address)
@@ -31,6 +32,8 @@ static void decode_function(struct function *function)
         for (size_t done = 0; done < code.size; done += array_last(&decoded).size) {
             array_push(&decoded,
                        decode(function->binary, text_after(code, done), range.start + done));
+            if (function->binary->kind != BINARY_PROGRAM)
+                kernel_allow_for_patches(function->binary, &array_last(&decoded));
             array_last(&decoded).run = run;
             run += instruction_ends_range(&array_last(&decoded));
         }

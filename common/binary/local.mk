@@ -18,6 +18,8 @@ libcommon_a_SOURCES += \
 	common/binary/discriminator.h \
 	common/binary/elf_file.c \
 	common/binary/elf_file.h \
+	common/binary/elf_image.c \
+	common/binary/elf_image.h \
 	common/binary/file_table.c \
 	common/binary/file_table.h \
 	common/binary/functions.c \
@@ -26,15 +28,21 @@ libcommon_a_SOURCES += \
 	common/binary/imports.h \
 	common/binary/instructions.c \
 	common/binary/instructions.h \
+	common/binary/kernel.c \
+	common/binary/kernel.h \
 	common/binary/line_header.c \
 	common/binary/line_header.h \
 	common/binary/line_table.c \
 	common/binary/line_table.h \
+	common/binary/module.c \
+	common/binary/module.h \
 	common/binary/names.c \
 	common/binary/names.h \
 	common/binary/operations.h \
 	common/binary/operations_aarch64.c \
 	common/binary/operations_x86_64.c \
+	common/binary/package.c \
+	common/binary/package.h \
 	common/binary/probe_reader.c \
 	common/binary/probe_reader.h \
 	common/binary/probe_table.c \
@@ -43,6 +51,8 @@ libcommon_a_SOURCES += \
 	common/binary/probes.h \
 	common/binary/range_map.c \
 	common/binary/range_map.h \
+	common/binary/search.c \
+	common/binary/search.h \
 	common/binary/shape.c \
 	common/binary/shape.h \
 	common/binary/source.c \

@@ -33,9 +33,7 @@ bool binary_has_debug_info(struct binary *binary)
 void binary_require_debug_info(struct binary *binary)
 {
     if (!binary_has_debug_info(binary))
-        fail("%s: no debug information; build with -g (for clang, also -fdebug-info-for-profiling) "
-             "and give the file before it is stripped",
-             binary->path);
+        binary_fail_without_dwarf(binary);
 }
 
 static const char *keep_canonical(struct binary *binary, const char *name)
@@ -128,7 +126,7 @@ static struct scope *finish_scopes(const struct source_reader *reader, const cha
                  reader->binary->path, body_name);
         scopes[i] = (struct scope){
             .name = keep_canonical(reader->binary, name),
-            .first_line = number_in(dwarf_attr_integrate(&draft->die, DW_AT_decl_line, &attribute)),
+            .first_line = number_in(die_inherited(&draft->die, DW_AT_decl_line, &attribute)),
             .number = (uint32_t)i,
             .die = draft->die.addr,
         };
@@ -172,9 +170,11 @@ static enum discriminator_scheme scheme_of(const struct unit *unit)
 /* Functions that the compiler made up have no line, and for them that is right. */
 static bool lacks_first_line(Dwarf_Die *die)
 {
-    return !dwarf_hasattr_integrate(die, DW_AT_decl_line) &&
-           !dwarf_hasattr_integrate(die, DW_AT_artificial) &&
-           !dwarf_hasattr_integrate(die, DW_AT_linkage_name);
+    Dwarf_Attribute attribute;
+
+    return !die_inherited(die, DW_AT_decl_line, &attribute) &&
+           !die_inherited(die, DW_AT_artificial, &attribute) &&
+           !die_inherited(die, DW_AT_linkage_name, &attribute);
 }
 
 static struct function_source *read_source(struct function *function, struct subprogram *subprogram)
@@ -284,9 +284,12 @@ const char *scope_file_name(struct function *function, const struct scope *scope
 
     /* The file is numbered in the unit of the attribute, which LTO makes another one. */
     if (!dwarf_die_addr_die(binary_dwarf(function->binary), scope->die, &die) ||
-        !dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute) ||
+        !die_find_holder(&die, DW_AT_decl_file) || !dwarf_attr(&die, DW_AT_decl_file, &attribute) ||
         !dwarf_cu_die(attribute.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL))
         return NULL;
+    /* dwz's shared file has line tables of its own. */
+    if (dwarf_cu_getdwarf(attribute.cu) == dwarf_getalt(binary_dwarf(function->binary)))
+        return dwarf_decl_file(&die);
     if (attribute.cu == function->source->unit->full_die.cu)
         unit_die = function->source->unit->die;
     return unit_file_name(function->binary, &unit_die, number_in(&attribute));

@@ -54,13 +54,45 @@ void die_check_depth(struct binary *binary, unsigned depth)
         fail("%s: debug entries nest more than %d deep", binary->path, DIE_MAX_DEPTH);
 }
 
+/* libdw 0.188 resolves DWARF 5's references to a supplementary file in the wrong file. */
+static bool follow_reference(Dwarf_Attribute *reference, Dwarf_Die *target)
+{
+    Dwarf_Off offset = 0;
+
+    if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(reference, target) != NULL;
+    memcpy(&offset, reference->valp, reference->form == DW_FORM_ref_sup4 ? 4 : 8);
+    return dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, target) != NULL;
+}
+
+bool die_find_holder(Dwarf_Die *die, unsigned name)
+{
+    enum { LONGEST_CHAIN = 16 };
+    Dwarf_Attribute reference;
+
+    for (size_t steps = 0; !dwarf_hasattr(die, name); steps++)
+        if (steps == LONGEST_CHAIN ||
+            !(dwarf_attr(die, DW_AT_abstract_origin, &reference) ||
+              dwarf_attr(die, DW_AT_specification, &reference)) ||
+            !follow_reference(&reference, die))
+            return false;
+    return true;
+}
+
+Dwarf_Attribute *die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute)
+{
+    Dwarf_Die holder = *die;
+
+    return die_find_holder(&holder, name) ? dwarf_attr(&holder, name, attribute) : NULL;
+}
+
 const char *die_name(Dwarf_Die *die)
 {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     Dwarf_Attribute attribute;
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (dwarf_attr_integrate(die, names[i], &attribute))
+        if (die_inherited(die, names[i], &attribute))
             return dwarf_formstring(&attribute);
     return NULL;
 }
@@ -166,16 +198,12 @@ static uint64_t release_in(struct text producer)
 static void open_unit(struct unit *unit)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Die split;
     uint8_t type;
 
-    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0)
         binary_fail_dwarf(unit->binary, "a unit's header");
-    if (type == DW_UT_skeleton && !split.addr)
-        fail("%s: its debug information is split, and a .dwo file is missing; put the build's "
-             ".dwo files back, or build without -gsplit-dwarf",
-             unit->binary->path);
-    unit->full_die = type == DW_UT_skeleton ? split : unit->die;
+    unit->full_die =
+        type == DW_UT_skeleton ? binary_split_unit(unit->binary, &unit->die) : unit->die;
 
     const char *producer =
         dwarf_formstring(dwarf_attr(&unit->full_die, DW_AT_producer, &attribute));

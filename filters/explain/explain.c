@@ -1,4 +1,5 @@
 /* explain: views of a profile for people, and a check of streams for those who write a stage. */
+#include "common/binary/search.h"
 #include "filters/explain/tree.h"
 #include "filters/explain/views.h"
 
@@ -75,6 +76,7 @@ int main(int argc, char **argv)
         {'f', "format", CLI_CHOICE(&format, "VIEW", formats),
          "top (the default), source, folded or html"},
         {'b', "binary", CLI_STRINGS(&binaries, "BINARY"), "take code and source lines from BINARY"},
+        DEBUG_PATH_OPTION,
         {'n', "limit", CLI_NUMBER(&view.limit, "N", 1, UINT32_MAX),
          "show the N hottest rows, files or functions"},
         {'C', "context", CLI_NUMBER(&view.context, "N", 0, UINT32_MAX),

@@ -1,6 +1,7 @@
 /* ingest: compiler profile files as a stream. */
 #include "common/base/cli.h"
 #include "common/binary/names.h"
+#include "common/binary/search.h"
 #include "common/format/load.h"
 #include "common/stream/writer.h"
 
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&binaries, "BINARY"),
          "restore hashed names from this program or library; may be repeated"},
+        DEBUG_PATH_OPTION,
         {0},
     };
     struct cli cli = {.name = "ingest",

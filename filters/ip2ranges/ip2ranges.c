@@ -1,5 +1,6 @@
 /* ip2ranges: ranges and branches, inferred from samples that have no branches. */
 #include "common/base/cli.h"
+#include "common/binary/search.h"
 #include "common/profile/records.h"
 #include "filters/ip2ranges/infer.h"
 #include "filters/ip2ranges/records.h"
@@ -50,6 +51,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&paths, "BINARY"),
          "a sampled program or library; may repeat; by default, all that can be found"},
+        DEBUG_PATH_OPTION,
         {0, "max-depth", CLI_NUMBER(&max_depth, "N", 0, CONTEXTS_MAX_DEPTH),
          "give contexts at most N calls (default 16); with 0, stacks give only call targets"},
         {0},

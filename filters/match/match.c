@@ -6,6 +6,7 @@
  *     Counting  staleness measures the same pairings for the report. */
 #include "common/base/cli.h"
 #include "common/base/count.h"
+#include "common/binary/search.h"
 #include "filters/match/absences.h"
 #include "filters/match/intake.h"
 #include "filters/match/kinship.h"
@@ -105,6 +106,7 @@ int main(int argc, char **argv)
     struct settings settings = {.max_stale = 100, .max_lost = 100};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRING(&settings.binary, "NEW_BINARY"), "a build of the new code"},
+        DEBUG_PATH_OPTION,
         {0, "old", CLI_STRING(&settings.old_binary, "OLD_BINARY"),
          "the build that was recorded, for a closer match"},
         {0, "report", CLI_STRING(&settings.report, "FILE"), "write how stale the profile was"},

@@ -1,6 +1,7 @@
 /* preinline: decides inlining for the whole program, and merges the other contexts. */
 #include "common/base/cli.h"
 #include "common/binary/binary_set.h"
+#include "common/binary/search.h"
 #include "common/profile/records.h"
 #include "common/profile/summary.h"
 #include "filters/preinline/budget.h"
@@ -150,6 +151,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
          "a profiled program or library; may repeat; by default, those that were symbolized"},
+        DEBUG_PATH_OPTION,
         {0, "growth", CLI_NUMBER(&settings.growth, "N", 1, 1000),
          "let a function grow to N times its size (default 12)"},
         {0, "lto", CLI_CHOICE(&settings.lto, "WHETHER", lto_names),

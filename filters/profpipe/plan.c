@@ -65,6 +65,8 @@ static void add_binary_stage(stages *list, const char *program, const struct con
 
     ARRAY_EACH(binary, &conversion->binaries)
         command_add(&stage, "-b", *binary);
+    ARRAY_EACH(path, &conversion->debug_paths)
+        command_add(&stage, "--debug-path", *path);
     array_push(list, stage);
 }
 

@@ -16,7 +16,7 @@ enum content {
 
 /* The strings are borrowed. */
 struct conversion {
-    cli_strings binaries;
+    cli_strings binaries, debug_paths;
     const char *format, *output;
     bool no_stacks, md5, compress;
     uint64_t jobs;

@@ -175,6 +175,8 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&conversion->binaries, "BINARY"),
          "profile this binary; repeat it, or leave it out for all that were sampled"},
+        {0, "debug-path", CLI_STRINGS(&conversion->debug_paths, "PATH"),
+         "a debug file, or a directory in which to seek them; repeats"},
         {'f', "format", CLI_CHOICE(&format, "FORMAT", formats),
          "extbinary (the default), text or gcc"},
         {0, "md5", CLI_FLAG(&conversion->md5), "write names as MD5 hashes"},
@@ -212,5 +214,6 @@ int main(int argc, char **argv)
     else
         status = convert(&settings, find_content(conversion), NULL);
     array_deinit(&conversion->binaries);
+    array_deinit(&conversion->debug_paths);
     return status;
 }

@@ -100,13 +100,20 @@ static const char *obstacle(struct intake *intake, const struct recorded *record
     return NULL;
 }
 
-static void place_found(struct intake *intake)
+static uint64_t all_ranges(const struct intake *intake)
 {
     uint64_t ranges = 0;
-    size_t sampled = 0;
 
     TABLE_EACH(struct recorded, recorded, &intake->binaries)
         ranges = count_add(ranges, recorded->ranges);
+    return ranges;
+}
+
+static void place_found(struct intake *intake)
+{
+    uint64_t ranges = all_ranges(intake);
+    size_t sampled = 0;
+
     TABLE_EACH(struct recorded, recorded, &intake->binaries) {
         const char *problem = obstacle(intake, recorded);
 
@@ -130,7 +137,8 @@ static unsigned kind_of(struct binary *binary, bool probes_allowed)
            (binary_is_flow_sensitive(binary) ? PROFILE_FLOW_SENSITIVE : 0);
 }
 
-/* One profile has one kind of location, and the heaviest binary decides which. */
+/* One profile has one kind of location, and the heaviest binary decides which. One that was built
+ * for a special kind goes first, as the others may be the system's libraries. */
 static unsigned agree_on_kind(struct intake *intake, bool probes_allowed)
 {
     const struct binary *heaviest = NULL;
@@ -139,10 +147,15 @@ static unsigned agree_on_kind(struct intake *intake, bool probes_allowed)
     TABLE_EACH(struct recorded, recorded, &intake->binaries) {
         struct binary *binary = recorded->placement.binary;
 
-        if (binary && !heaviest) {
+        if (binary &&
+            (!heaviest || (!kind && recorded->ranges && kind_of(binary, probes_allowed)))) {
             heaviest = binary;
             kind = kind_of(binary, probes_allowed);
         }
+    }
+    TABLE_EACH(struct recorded, recorded, &intake->binaries) {
+        struct binary *binary = recorded->placement.binary;
+
         if (!binary || kind_of(binary, probes_allowed) == kind)
             continue;
 
@@ -153,7 +166,7 @@ static unsigned agree_on_kind(struct intake *intake, bool probes_allowed)
         if (!intake->files->searches)
             fail("only one of %s and %s was built with %s; make a profile for each", heaviest->path,
                  binary->path, option);
-        if (recorded->ranges)
+        if (count_share(recorded->ranges, all_ranges(intake)) >= NOTABLE_SHARE)
             remark("%s is left out: it differs from %s in %s", binary->path, heaviest->path,
                    option);
         recorded->placement = (struct placement){0};

@@ -1,5 +1,6 @@
 /* symbolize: ranges and branches become a sample profile. */
 #include "common/base/cli.h"
+#include "common/binary/search.h"
 #include "common/profile/records.h"
 #include "filters/symbolize/builder.h"
 #include "filters/symbolize/catalog.h"
@@ -75,6 +76,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
          "a program or library that was sampled; repeats (default: all that are found)"},
+        DEBUG_PATH_OPTION,
         {0, "list", CLI_FLAG(&settings.list), "only print each BINARY's build-id, or -, and path"},
         {0, "max-cycle", CLI_NUMBER(&settings.max_cycle, "N", 0, CONTEXT_MAX_DEPTH),
          "collapse recursion through up to N frames (default 512)"},

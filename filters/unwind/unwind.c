@@ -1,6 +1,7 @@
 /* unwind: the ranges and branches of samples with stacks, each in its calling context. */
 #include "common/base/cli.h"
 #include "common/base/progress.h"
+#include "common/binary/search.h"
 #include "common/keys/recursion.h"
 #include "common/profile/records.h"
 #include "filters/unwind/tally.h"
@@ -127,6 +128,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&paths, "BINARY"),
          "a sampled program or library; may repeat; by default, all that can be found"},
+        DEBUG_PATH_OPTION,
         {0, "max-depth", CLI_NUMBER(&limits.depth, "N", 0, STACK_MAX_FRAMES),
          "keep the innermost N calls of each context"},
         {0, "max-cycle", CLI_NUMBER(&limits.cycle, "N", 0, STACK_MAX_FRAMES / 2),
