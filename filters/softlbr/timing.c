@@ -10,10 +10,12 @@ enum {
     WINDOW_TICKS = 30 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
 
     MAX_CONFIDENCE = 3,
+    STRETCH = 128, /* In steps. Modelling every third one is as good, and the model is costly. */
+    STRETCHES_PER_MODELLED = 3,
 };
 
 struct core {
-    uint32_t time;
+    uint32_t time, instructions;
     uint32_t ready[PLACE_COUNT];
 };
 
@@ -84,20 +86,27 @@ static uint32_t execute(struct core *core, const struct operation *operations, s
     return done;
 }
 
+static void model_step(struct core *core, struct predictor *predictor, const struct burst *burst,
+                       const struct step *step)
+{
+    const struct block_exit *exit = burst_exit(burst, step);
+    uint64_t block = step == burst->trace.steps ? burst->registers.rip : step[-1].to;
+    uint32_t resolved =
+        execute(core, burst->blocks.operations.items + exit->operations, exit->instructions);
+
+    if (!predicts(predictor, block,
+                  hash_word(exit->from, exit->kind == EXIT_RETURN ? 0 : step->to)))
+        core->time = MAX(core->time, resolved + MISPREDICTION_TICKS);
+    core->instructions += exit->instructions;
+}
+
 double estimate_cycles(struct predictor *predictor, const struct burst *burst)
 {
-    uint64_t block = burst->registers.rip;
     struct core core = {0};
 
-    EACH_STEP(step, burst) {
-        const struct block_exit *exit = burst_exit(burst, step);
-        uint32_t resolved =
-            execute(&core, burst->blocks.operations.items + exit->operations, exit->instructions);
-
-        if (!predicts(predictor, block,
-                      hash_word(exit->from, exit->kind == EXIT_RETURN ? 0 : step->to)))
-            core.time = MAX(core.time, resolved + MISPREDICTION_TICKS);
-        block = step->to;
-    }
-    return (double)core.time / TICKS_PER_CYCLE;
+    EACH_STEP(step, burst)
+        if ((step - burst->trace.steps) / STRETCH % STRETCHES_PER_MODELLED == 0)
+            model_step(&core, predictor, burst, step);
+    return (double)core.time / TICKS_PER_CYCLE * (double)burst->trace.instructions /
+           core.instructions;
 }
