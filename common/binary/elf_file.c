@@ -146,6 +146,31 @@ struct text elf_file_contents(const struct elf_file *file, Elf_Scn *section)
     return data->d_buf ? (struct text){data->d_buf, data->d_size} : text_of("");
 }
 
+struct elf_symbols elf_file_symbols(const struct elf_file *file, uint32_t type)
+{
+    Elf_Scn *section = elf_file_section_of_type(file, type);
+    struct text contents = elf_file_contents(file, section);
+
+    if (contents.size < sizeof(Elf64_Sym))
+        return (struct elf_symbols){0};
+
+    const Elf64_Sym *first = (const void *)contents.data;
+
+    return (struct elf_symbols){file, first + 1, first + contents.size / sizeof *first,
+                                .strings = elf_file_section_header(file, section)->sh_link};
+}
+
+bool elf_next_symbol(struct elf_symbols *walk)
+{
+    if (walk->next == walk->end)
+        return false;
+    walk->symbol = walk->next++;
+    walk->name = elf_strptr(walk->file->elf, walk->strings, walk->symbol->st_name);
+    if (!walk->name)
+        fail("%s: a symbol's name is damaged: %s", walk->file->path, elf_errmsg(-1));
+    return true;
+}
+
 struct text elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     if (!lies_within(file, offset, size))

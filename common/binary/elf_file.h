@@ -31,6 +31,19 @@ Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 const Elf64_Shdr *elf_file_section_header(const struct elf_file *file, Elf_Scn *section);
 struct text elf_file_contents(const struct elf_file *file, Elf_Scn *section);
 
+/* A walk through a symbol table, which is empty if the file has none of that type. */
+struct elf_symbols {
+    const struct elf_file *file;
+    const Elf64_Sym *next, *end;
+    size_t strings;
+
+    const Elf64_Sym *symbol; /* With `name`, set by elf_next_symbol. */
+    const char *name;
+};
+
+struct elf_symbols elf_file_symbols(const struct elf_file *file, uint32_t type);
+bool elf_next_symbol(struct elf_symbols *walk);
+
 /* Empty unless all of them are in the file. */
 struct text elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size);
 

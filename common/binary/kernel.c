@@ -33,40 +33,12 @@ bool elf_file_is_kernel(const struct elf_file *file)
            elf_file_section(file, ".init.data");
 }
 
-struct symbol_walk {
-    const struct elf_file *file;
-    const Elf64_Sym *next, *end;
-    size_t strings;
-    const char *name;
-    uint64_t address;
-};
-
 /* Unlike binary_symbols, this meets labels, data and undefined symbols too. */
-static struct symbol_walk walk_symbols(struct binary *binary)
+static struct elf_symbols walk_symbols(struct binary *binary)
 {
-    const struct elf_file *file = &binary->file;
+    bool stripped = !elf_file_section_of_type(&binary->file, SHT_SYMTAB);
 
-    if (!elf_file_section_of_type(file, SHT_SYMTAB))
-        file = binary_debug_file(binary);
-    Elf_Scn *section = elf_file_section_of_type(file, SHT_SYMTAB);
-    if (!section)
-        return (struct symbol_walk){0};
-    struct text contents = elf_file_contents(file, section);
-    const Elf64_Sym *first = (const void *)contents.data;
-    return (struct symbol_walk){file, first, first + contents.size / sizeof *first,
-                                .strings = elf_file_section_header(file, section)->sh_link};
-}
-
-static bool next_symbol(struct symbol_walk *walk)
-{
-    while (walk->next != walk->end) {
-        const Elf64_Sym *symbol = walk->next++;
-
-        walk->address = symbol->st_value;
-        if ((walk->name = elf_strptr(walk->file->elf, walk->strings, symbol->st_name)))
-            return true;
-    }
-    return false;
+    return elf_file_symbols(stripped ? binary_debug_file(binary) : &binary->file, SHT_SYMTAB);
 }
 
 uint64_t kernel_base(struct binary *binary, const char *recorded_path)
@@ -79,9 +51,9 @@ uint64_t kernel_base(struct binary *binary, const char *recorded_path)
         symbol = text_of("_text");
     if (!symbol.size)
         return 0;
-    for (struct symbol_walk walk = walk_symbols(binary); next_symbol(&walk);)
+    for (struct elf_symbols walk = walk_symbols(binary); elf_next_symbol(&walk);)
         if (text_is(symbol, walk.name))
-            return walk.address;
+            return walk.symbol->st_value;
     fail("%s: it has no symbol %s, from which the recording counts; give the unstripped vmlinux",
          binary->path, symbol.data);
 }
@@ -135,14 +107,14 @@ static void read_patches(struct binary *binary)
 
     binary->patches = xmalloc(sizeof *binary->patches);
     *binary->patches = (struct kernel_patches){TABLE_OF(struct patched), TABLE_OF(struct patched)};
-    for (struct symbol_walk walk = walk_symbols(binary); next_symbol(&walk);) {
+    for (struct elf_symbols walk = walk_symbols(binary); elf_next_symbol(&walk);) {
         if (walk.name[0] != '_')
             continue;
-        start = strcmp(walk.name, "__start___jump_table") == 0 ? walk.address : start;
-        stop = strcmp(walk.name, "__stop___jump_table") == 0 ? walk.address : stop;
+        start = strcmp(walk.name, "__start___jump_table") == 0 ? walk.symbol->st_value : start;
+        stop = strcmp(walk.name, "__stop___jump_table") == 0 ? walk.symbol->st_value : stop;
         for (size_t i = 0; i < COUNT_OF(patched_symbols); i++)
             if (!strncmp(walk.name, patched_symbols[i].prefix, strlen(patched_symbols[i].prefix)))
-                note(&binary->patches->by_target, walk.address, patched_symbols[i].patch);
+                note(&binary->patches->by_target, walk.symbol->st_value, patched_symbols[i].patch);
     }
     if (section) {
         start = elf_file_section_header(&binary->file, section)->sh_addr;

@@ -20,13 +20,8 @@ static void offer(const struct visitor *visitor, const char *name)
 /* Imported functions and vtables can be targets, so no kind of symbol is passed over. */
 static void visit_symbols(const struct visitor *visitor, const struct elf_file *file, uint32_t type)
 {
-    Elf_Scn *section = elf_file_section_of_type(file, type);
-    struct text contents = elf_file_contents(file, section);
-    const Elf64_Sym *symbols = (const void *)contents.data;
-
-    for (size_t i = 1; i < contents.size / sizeof *symbols; i++)
-        offer(visitor, elf_strptr(file->elf, elf_file_section_header(file, section)->sh_link,
-                                  symbols[i].st_name));
+    for (struct elf_symbols walk = elf_file_symbols(file, type); elf_next_symbol(&walk);)
+        offer(visitor, walk.name);
 }
 
 static void visit_inlinees(const struct visitor *visitor, Dwarf_Die *parent, unsigned depth)

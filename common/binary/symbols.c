@@ -65,21 +65,12 @@ static void add_if_code(struct symbol_reader *reader, const struct elf_file *fil
 
 static bool read_section(struct symbol_reader *reader, const struct elf_file *file, uint32_t type)
 {
-    Elf_Scn *section = elf_file_section_of_type(file, type);
-
-    if (!section)
+    if (!elf_file_section_of_type(file, type))
         return false;
+    for (struct elf_symbols walk = elf_file_symbols(file, type); elf_next_symbol(&walk);) {
+        const char *name = walk.name;
 
-    size_t strings = elf_file_section_header(file, section)->sh_link;
-    struct text contents = elf_file_contents(file, section);
-    const Elf64_Sym *symbols = (const void *)contents.data;
-
-    for (size_t i = 1; i < contents.size / sizeof *symbols; i++) {
-        const char *name = elf_strptr(file->elf, strings, symbols[i].st_name);
-
-        if (!name)
-            fail("%s: symbol %zu is damaged: %s", file->path, i, elf_errmsg(-1));
-        switch (ELF64_ST_TYPE(symbols[i].st_info)) {
+        switch (ELF64_ST_TYPE(walk.symbol->st_info)) {
         case STT_FILE:
             reader->file++;
             reader->in_source_file = name[0] != '\0';
@@ -90,7 +81,7 @@ static bool read_section(struct symbol_reader *reader, const struct elf_file *fi
         case STT_FUNC:
         case STT_GNU_IFUNC:
         case STT_NOTYPE:
-            add_if_code(reader, file, &symbols[i], name);
+            add_if_code(reader, file, walk.symbol, name);
             break;
         default:
             break;
