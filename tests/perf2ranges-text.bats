@@ -155,6 +155,9 @@ EOF
     assert_line "skipped [unknown] samples cut short at a malformed branch entry 1"
     assert_diagnostic "perf.txt:2: not a line of perf script"
     assert_diagnostic "perf.txt:3: a branch entry is not 0xFROM/0xTO"
+    convert "$MMAP" "  401030 0x40what/0x401000 $BRANCHES"
+    refute_line --partial "range"
+    assert_diagnostic "perf.txt:2: a branch entry is not 0xFROM/0xTO"
 }
 
 @test "perf2ranges tells a cut last line from one that only lacks its line end" {

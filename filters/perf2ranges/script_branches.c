@@ -80,11 +80,9 @@ size_t script_find_branches(struct text line)
     for (const char *at = line.data; (at = memchr(at, '0', (size_t)(end - at))); at++) {
         if ((at > line.data && !is_blank(at[-1])) || end - at < 4 || !starts_with_0x(at))
             continue;
-        const char *after = at + 2;
-        while (after < end && hex_digit_value(*after) >= 0)
-            after++;
-        if (after < end && (*after == '/' || *after == '('))
-            return (size_t)(at - line.data);
+        for (const char *c = at + 2; c < end && !is_blank(*c); c++)
+            if (*c == '/')
+                return (size_t)(at - line.data);
     }
     return line.size;
 }
