@@ -84,7 +84,7 @@ void guarded(void (*f)(void)) { __attribute__((cleanup(clean))) int x = 0; f(); 
 int main(void) {}
 EOF
     gcc -O2 -fexceptions program.c -o program
-    nm program | grep -q ' split\.cold$'
+    nm program | grep ' split\.cold$'
     assert_equal "$(endings split)" "branches jumps returns,leaves"
     assert_regex "$(endings guarded)" orphan
 }

@@ -133,7 +133,7 @@ two_contexts() {
     "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
     nm app >symbols
     local back
-    back=$(objdump -d app | awk '/<rough>:/ { inside = 1 } inside && /call/ { getline; print $1; exit }')
+    back=$(objdump --disassemble=rough app | awk '/call/ { getline; print $1 }')
     ip2ranges -b app <<EOF | symbolize -b app | records >profile
 sample [absolute] $(list-blocks app step | awk '{ last = $2 } NR == 3 { print last }'),${back%:} - 500
 ip [absolute] - $(at gentle) 20

@@ -14,7 +14,8 @@ from harness import PROFGEN, WORK, command, figure, kept, run, shell, workload
 SECONDS = 20
 CONVERSIONS = {
     "no stacks": 'perf2ranges --no-stacks "$2" | ip2ranges -b "$1" | symbolize -b "$1"',
-    "stacks": 'perf2ranges "$2" | ip2ranges -b "$1" | symbolize -b "$1" | preinline -b "$1"',
+    "call targets": 'perf2ranges "$2" | ip2ranges -b "$1" --max-depth 0 | symbolize -b "$1"',
+    "contexts": 'perf2ranges "$2" | ip2ranges -b "$1" | symbolize -b "$1" | preinline -b "$1"',
 }
 
 
