@@ -2,12 +2,12 @@
 
 #include "filters/softlbr/procfs.h"
 #include "filters/softlbr/remote.h"
+#include "filters/softlbr/stops.h"
 #include "filters/softlbr/vectors.h"
 
 #include <errno.h>
 #include <linux/capability.h>
-#include <pthread.h>
-#include <sys/ptrace.h>
+
 #include <unistd.h>
 
 struct trial {
@@ -71,7 +71,7 @@ char *explain_timer_error(int error)
 }
 
 /* The end of this thread detaches it again. */
-static void *try_tracing(void *argument)
+static void try_tracing(void *argument)
 {
     struct trial *trial = argument;
     char byte;
@@ -79,18 +79,13 @@ static void *try_tracing(void *argument)
     if (ptrace(PTRACE_SEIZE, trial->pid, 0, 0) != 0 ||
         (!remote_read(trial->pid, 0, &byte, 1) && errno != EFAULT))
         trial->error = errno;
-    return NULL;
 }
 
 static char *try_process(pid_t pid)
 {
     struct trial trial = {.pid = pid};
-    pthread_t thread;
 
-    errno = pthread_create(&thread, NULL, try_tracing, &trial);
-    if (errno)
-        fail_errno("cannot start a thread");
-    pthread_join(thread, NULL);
+    run_as_tracer(try_tracing, &trial);
     return trial.error ? explain_ptrace_error(pid, trial.error) : NULL;
 }
 

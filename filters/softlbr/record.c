@@ -6,11 +6,11 @@
 #include "filters/softlbr/obstacles.h"
 #include "filters/softlbr/pace.h"
 #include "filters/softlbr/sampler.h"
+#include "filters/softlbr/stops.h"
 #include "filters/softlbr/subject.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <sys/resource.h>
 
 /* What a stop costs the program beyond what we can time: interrupts, wake-ups and cold caches. */
@@ -87,7 +87,7 @@ static bool poll_once(struct recorder *recorder)
     return result != HALT_ENTANGLED;
 }
 
-static void *trace(void *argument)
+static void trace(void *argument)
 {
     struct recorder *recorder = argument;
     stack_t ours = {.ss_sp = recorder->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, old;
@@ -102,7 +102,6 @@ static void *trace(void *argument)
         subject_wait(&recorder->subject, MIN(recorder->next_poll, recorder->deadline));
     } while (!is_finished(recorder) && poll_once(recorder));
     sigaltstack(&old, NULL);
-    return NULL;
 }
 
 static void trace_until_finished(struct recorder *recorder)
@@ -117,14 +116,8 @@ static void trace_until_finished(struct recorder *recorder)
         request->duration > 0 ? now() + (int64_t)(request->duration * SECOND) : INT64_MAX;
     recorder->cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     charge(recorder, 0);
-    while (!is_finished(recorder)) {
-        pthread_t thread;
-
-        errno = pthread_create(&thread, NULL, trace, recorder);
-        if (errno)
-            fail_errno("cannot start a thread");
-        pthread_join(thread, NULL);
-    }
+    while (!is_finished(recorder))
+        run_as_tracer(trace, recorder);
     progress_finish(&recorder->progress);
     tasks_deinit(&recorder->tasks);
 }

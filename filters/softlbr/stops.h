@@ -1,4 +1,4 @@
-/* Waiting for a traced thread to stop. SIGCHLD must be blocked in every thread of ours. */
+/* Waiting for traced threads. SIGCHLD must be blocked in every thread of ours. */
 #ifndef SOFTLBR_STOPS_H
 #define SOFTLBR_STOPS_H
 
@@ -17,6 +17,9 @@ enum {
 };
 
 int wait_for_stop(pid_t tid, int64_t deadline);
+
+/* Runs a function in a thread of its own, and returns once everything that it traced is free. */
+void run_as_tracer(void (*function)(void *), void *argument);
 
 /* The signal to hand on when resuming from this stop, or 0. */
 static inline int signal_of_stop(int stop)
