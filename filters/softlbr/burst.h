@@ -45,9 +45,9 @@ void burst_cut(struct burst *burst, size_t count);
  * This cuts the trace where it first depends on what they changed. The machine's state is lost. */
 void burst_cut_at_races(struct burst *burst);
 
-#define EACH_STEP(step, burst)                                                                     \
-    for (const struct step *(step) = (burst)->trace.steps;                                         \
-         (step) < (burst)->trace.steps + (burst)->trace.count; (step)++)
+#define EACH_STEP(each, burst)                                                                     \
+    for (const struct step *(each) = (burst)->trace.steps;                                         \
+         (each) < (burst)->trace.steps + (burst)->trace.count; (each)++)
 
 static inline const struct block_exit *burst_exit(const struct burst *burst,
                                                   const struct step *step)
