@@ -1,6 +1,118 @@
 # The recipes of profpipe(7), run as they stand there.
 
 load helpers
+load kernel
+
+setup() {
+    common_setup
+    mkdir bin
+    PATH=$PWD/bin:$PATH
+}
+
+# script PATH: makes a program of the commands on standard input.
+script() {
+    cat <(echo '#!/bin/bash -e') - >"$1"
+    chmod +x "$1"
+}
+
+# add_flags NAME PROGRAM FLAG...: recipes that call NAME get PROGRAM, which the flags make report.
+add_flags() {
+    script "bin/$1" <<<"exec $(printf '%q ' "$(command -v "$2")" "${@:3}") \"\$@\""
+}
+
+follow() {
+    recipe "$1" >steps
+    run -0 bash -eo pipefail steps
+}
+
+write_app() {
+    sed 's/ : 1;$/ : 40000000;/' "$PROGRAMS/two-callers.c" >app.c
+}
+
+@test "clang applies the profile" {
+    require "$CLANG"
+    write_app
+    add_flags clang "$CLANG" -Rpass-analysis=sample-profile
+    follow clang
+    assert_line --regexp '^app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
+    refute_line --partial warning:
+}
+
+@test "gcc applies the profile" {
+    require gcc
+    write_app
+    add_flags gcc gcc -fdump-ipa-afdo-details=dump
+    follow gcc
+    refute_line --partial warning:
+    hottest=$(ingest app.afdo | awk '$1 == "line" && $3 == "step" && $6 > n { n = $6 } END { print n }')
+    ((hottest > 100))
+    grep -qE "count:? ${hottest}[] ]" dump
+}
+
+@test "rustc applies the profile" {
+    require rustc
+    cp "$PROGRAMS/collatz.rs" app.rs
+    add_flags rustc rustc --emit=link,llvm-ir
+    follow rust
+    refute_line --partial warning:
+    id=$(sed -n 's/^define .*5steps.* !prof \(![0-9]*\).*/\1/p' app.ll)
+    run -0 grep "^$id = " app.ll
+    assert_output --regexp '"function_entry_count", i64 [1-9][0-9]+'
+}
+
+@test "a CMake build applies the profile" {
+    require "$CLANG" cmake
+    write_app
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app C)' \
+        'add_executable(app app.c)' >CMakeLists.txt
+    add_flags clang "$CLANG" -Rpass-analysis=sample-profile
+    follow cmake
+    assert_line --regexp 'app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
+    refute_line --partial warning:
+}
+
+# With the flags of the kernel's scripts/Makefile.autofdo.
+mock_kernel_build() {
+    mkdir -p scripts fs/xfs
+    script scripts/config <<<'echo "$*" >.config'
+    sed 's/inner/xfs_inner/; s/outer/xfs_outer/' "$PROGRAMS/module.c" >xfs.c
+    cp "$PROGRAMS/module.c" main.c
+    script bin/make <<END
+grep -q AUTOFDO_CLANG .config
+export "\$@"
+cc=($CLANG ${KERNEL_FLAGS[*]} -fdebug-info-for-profiling -Rpass-analysis=sample-profile
+    -mllvm -enable-fs-discriminator=true -mllvm -improved-fs-discriminator=true
+    \${CLANG_AUTOFDO_PROFILE:+"-fprofile-sample-use=\$CLANG_AUTOFDO_PROFILE"})
+"\${cc[@]}" -DKERNEL -c main.c
+"\${cc[@]}" -c xfs.c -o fs/xfs/xfs.ko
+ld main.o -o vmlinux -Ttext=0xffffffff81000000 --defsym=_text=0xffffffff81000000 -e start
+END
+}
+
+kernel_samples() {
+    local module=0xffffffffc0400000 size
+    echo 'PERF_RECORD_MMAP -1/0: [0xffffffff9b000000(0x100000) @ 0xffffffff9b000000]: x [kernel.kallsyms]_text'
+    echo "PERF_RECORD_MMAP -1/0: [$module(0x4000) @ 0]: x [xfs]"
+    branch_text vmlinux 0x1a000000 0x1a000000
+    objcopy --redefine-sym xfs_inner=inner --redefine-sym xfs_outer=outer fs/xfs/xfs.ko renamed.ko
+    size=$(objdump -h renamed.ko | awk '$2 == ".text" { print "0x" $3 }')
+    branch_text renamed.ko "$module" $((module + (size + 15) / 16 * 16))
+}
+
+@test "a kernel build applies the profile to vmlinux and to a module" {
+    require "$CLANG" ld objdump
+    mock_kernel_build
+    script bin/perf <<END
+[[ \$* == 'record '*':k -a '*'-b '*'-o kernel.data -- '* ]]
+$(declare -f branch_text kernel_samples)
+kernel_samples >kernel.data
+END
+    follow kernel
+    for file in main.c xfs.c; do
+        assert_line --regexp "^$file:17:.* Applied 1 samples from profile"
+        assert_line --regexp "^$file:22:.* Applied 1 samples from profile"
+    done
+}
 
 @test "a few lines of awk stand in for flatten" {
     require "$CLANG"
