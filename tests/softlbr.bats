@@ -160,7 +160,7 @@ compare_with_stepper() {
     # shellcheck disable=SC2016
     run -143 record -- sh -c 'kill -TERM $$'
     settings=(grep -hE 'Sig(Blk|Ign)|open files' /proc/self/status /proc/self/limits)
-    wrapper=(env "--ignore-signal=CHLD,XFSZ,FPE" --block-signal=USR1)
+    wrapper=(env "--ignore-signal=CHLD,XFSZ" --block-signal=USR1)
     run -0 --separate-stderr "${wrapper[@]}" softlbr -o perf.data -- "${settings[@]}"
     assert_output "$("${wrapper[@]}" "${settings[@]}")"
     run -0 --separate-stderr record -- ls /proc/self/fd

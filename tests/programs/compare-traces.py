@@ -9,6 +9,8 @@ of the run, and each branch of a round must be in some sample.
 import re
 import subprocess
 import sys
+from itertools import pairwise
+from pathlib import Path
 
 
 def branches(line):
@@ -21,7 +23,7 @@ def disassemble(binary):
     listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", binary], text=True)
     starts = {name: int(at, 16) for at, name in re.findall(r"(?m)^(\w+) <(.*)>:", listing)}
     lines = [(int(at, 16), text) for at, text in re.findall(r"(?m)^ +(\w+):\t(.*)", listing)]
-    calls = {at: after for (at, text), (after, _) in zip(lines, lines[1:]) if "call " in text}
+    calls = {at: after for (at, text), (after, _) in pairwise(lines) if "call " in text}
     return starts, calls, {at for at, text in lines if text.startswith("ret")}
 
 
@@ -43,7 +45,7 @@ def stacks(run, starts, calls, returns):
 def samples(path):
     """Each sample's branches, and its callers as file offsets."""
     chain = []
-    for line in open(path):
+    for line in Path(path).read_text().splitlines():
         if "/" in line:
             yield branches(line), tuple(chain[1:])
             chain = []
@@ -54,7 +56,7 @@ def samples(path):
 def main(binary, stepped, recorded):
     starts, calls, returns = disassemble(binary)
     base = min(starts.values()) & ~0xFFFFF
-    run = [branch for line in open(stepped) for branch in branches(line)]
+    run = [branch for line in Path(stepped).read_text().splitlines() for branch in branches(line)]
     known = {}
     for end, stack in enumerate(stacks(run, starts, calls, returns), 1):
         offsets = tuple(address - base for address in stack)
