@@ -119,6 +119,16 @@ END
     refute_output --partial removed
 }
 
+@test "lines above a function are not shifted past the largest offset" {
+    run -0 match_typed <<'END'
+target - shifted 0 3 first 1000
+line - shifted 0 65000 1000
+line - shifted 0 65535 1000
+END
+    assert_line "target - shifted 0 5 first 1000"
+    assert_line "line - shifted 0 65535 1000"
+}
+
 @test "renamed functions are found, and inlinees outlive their parents" {
     uniform_profile "$(release old line)" >old
     run -0 records < <(match -b "$(release new line)" --report report.tsv --tsv old)

@@ -4,6 +4,7 @@
 
 enum {
     OFFSET_RANGE = 0x10000, /* Offsets wrap around, so the upper half lies before the function. */
+    LINES_ABOVE = 4096,
     MAX_REORDERINGS = 4,
 };
 
@@ -106,16 +107,26 @@ static bool match_reordered(struct matching *matching)
     return found;
 }
 
+/* Negative if there is no such position. Lines above a function do not move with those inside. */
+static int64_t shifted(const struct witness *witness, uint32_t position, int64_t distance)
+{
+    int64_t limit = witness->probes ? UINT32_MAX : OFFSET_RANGE - 1;
+
+    if (!witness->probes && position >= OFFSET_RANGE - LINES_ABOVE)
+        return position;
+    return position + distance <= limit ? position + distance : POSITION_UNKNOWN;
+}
+
 /* Shifts the open spots among these, unless what they land on speaks against it. A place without
  * code speaks only against a call: the compiler may see what this build optimized away. */
 static void shift_open_spots(struct matching *matching, size_t first, size_t end, int64_t distance)
 {
     for (size_t i = first; i < end; i++) {
         const struct spot *old = &matching->old.items[i];
-        int64_t position = old->position + distance;
+        int64_t position = shifted(matching->witness, old->position, distance);
         const struct spot *new = spot_at(&matching->new, position);
 
-        if (matching->positions[i] != POSITION_OPEN || position < 0 || position > UINT32_MAX)
+        if (matching->positions[i] != POSITION_OPEN || position < 0)
             continue;
         if (!new && !old->calls)
             matching->positions[i] = position;
