@@ -23,11 +23,6 @@ void profile_merge_contexts(struct profile *out, const struct profile *in)
     profile_settle(out);
 }
 
-static uint64_t entries_of(const struct body *inlinee)
-{
-    return inlinee->head ? inlinee->head : body_entry_estimate(inlinee);
-}
-
 /* Adds the body's own counts, with a call in place of each inlinee. */
 static void add_with_calls(struct body *into, const struct body *body, uint64_t attributes)
 {
@@ -35,10 +30,10 @@ static void add_with_calls(struct body *into, const struct body *body, uint64_t 
 
     own.attributes = attributes;
     if (body->parent)
-        own.head = entries_of(body);
+        own.head = body_entries(body);
     ARRAY_EACH(each, &body->inlinees) {
         const struct body *inlinee = *each;
-        uint64_t entries = entries_of(inlinee);
+        uint64_t entries = body_entries(inlinee);
 
         body_add_line(into, inlinee->site, entries);
         body_add_target(into, inlinee->site, inlinee->name, entries);

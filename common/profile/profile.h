@@ -117,4 +117,10 @@ size_t targets_at(const target_array *targets, size_t first, struct location loc
 /* How often the body was entered, going by its first location as compilers do. */
 uint64_t body_entry_estimate(const struct body *body);
 
+/* The head count where one was measured, and otherwise the estimate. */
+static inline uint64_t body_entries(const struct body *body)
+{
+    return body->head ? body->head : body_entry_estimate(body);
+}
+
 #endif

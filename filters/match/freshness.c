@@ -1,17 +1,23 @@
 #include "filters/match/freshness.h"
 
-enum { MAX_TAIL_CALLS = 4, MAX_VISITS = 32 };
+enum { MAX_TAIL_CALLS = 4, MAX_CALLEES = 32, MAX_INSTRUCTIONS = 8192 };
 
 struct tail_search {
     const struct name *wanted;
-    unsigned visits_left;
+    size_t instructions; /* Looked at so far. */
 };
 
+/* True where it cannot tell. */
 static bool may_jump_to(struct tail_search *search, struct function *function, unsigned depth)
 {
     struct instruction_list code = function_instructions(function);
 
-    for (const struct instruction *jump = code.items; jump < code.items + code.count; jump++) {
+    search->instructions += code.count;
+    if (search->instructions > MAX_INSTRUCTIONS)
+        return true;
+    for (size_t i = 0; i < code.count; i++) {
+        const struct instruction *jump = &code.items[i];
+
         if (jump->kind == INSTRUCTION_INDIRECT_JUMP)
             return true;
         if (!jump->target || instruction_is_call(jump))
@@ -21,11 +27,8 @@ static bool may_jump_to(struct tail_search *search, struct function *function, u
 
         if (next == function)
             continue;
-        if (!next || !search->visits_left ||
-            text_is(name_text(search->wanted), function_name(next)))
-            return true;
-        search->visits_left--;
-        if (depth < MAX_TAIL_CALLS && may_jump_to(search, next, depth + 1))
+        if (!next || text_is(name_text(search->wanted), function_name(next)) ||
+            (depth < MAX_TAIL_CALLS && may_jump_to(search, next, depth + 1)))
             return true;
     }
     return false;
@@ -38,13 +41,13 @@ bool may_call_unnamed(struct roster *roster, const struct outline *new, const st
         return true;
 
     const struct name *successor = roster_successor(roster, call->callee);
-    struct tail_search search = {successor ? successor : call->callee, MAX_VISITS};
+    struct tail_search search = {successor ? successor : call->callee, 0};
     struct call_list calls = outline_calls_at(new, site->location);
 
     /* Lines are filled with zeros only where there were no stacks. */
     if (roster->zero_filled && !roster->notation.probes)
         return false;
-    for (size_t i = 0; i < MIN(calls.count, MAX_VISITS); i++) {
+    for (size_t i = 0; i < MIN(calls.count, MAX_CALLEES); i++) {
         struct function *callee = catalogue_listing(&roster->new, calls.items[i].callee)->function;
 
         if (calls.items[i].called && callee && may_jump_to(&search, callee, 1))
@@ -69,7 +72,7 @@ static bool calls_newcomer(struct roster *roster, const struct outline *new,
 {
     struct call_list calls = outline_calls_at(new, location);
 
-    for (size_t i = 0; i < MIN(calls.count, MAX_VISITS); i++)
+    for (size_t i = 0; i < MIN(calls.count, MAX_CALLEES); i++)
         if (roster_is_newcomer(roster, calls.items[i].callee))
             return true;
     return false;

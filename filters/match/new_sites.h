@@ -7,7 +7,7 @@
 
 enum { NEW_SITE_MAX_MATES = 4, NEW_SITE_MAX_BLOCKS = 4 };
 
-/* Placed sites of one block, at their new locations. Each ran at least as often as the block. */
+/* Placed sites of one block, at their new locations. Sampling may have missed some. */
 struct mates {
     struct location locations[NEW_SITE_MAX_MATES];
     size_t count;

@@ -38,6 +38,14 @@ static bool is_telling_checksum(uint64_t checksum)
     return (checksum >> 32 & 0xffff) >= BYTES_PER_EDGE * LEAST_EDGES;
 }
 
+/* Spares each of many small orphans a comparison with one huge function. */
+static bool are_of_a_size(const struct outline *old, const struct outline *new)
+{
+    enum { FACTOR = 20, SLACK = 1000 };
+
+    return new->sites.count <= FACTOR * old->sites.count + SLACK;
+}
+
 static struct candidate weigh(struct roster *roster, struct entry *orphan, const struct name *name)
 {
     struct candidate candidate = {orphan, name,
@@ -47,7 +55,7 @@ static struct candidate weigh(struct roster *roster, struct entry *orphan, const
     const struct outline *old = roster_version(roster, orphan->name, 0);
     const struct outline *new = catalogue_outline(&roster->new, name);
 
-    if (old && new) {
+    if (old && new && are_of_a_size(old, new)) {
         struct placement placement;
 
         placement_init(&placement, roster, old, new);

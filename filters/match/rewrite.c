@@ -97,11 +97,6 @@ static void transfer_targets(struct rewriter *rewriter, struct transfer *transfe
     }
 }
 
-static uint64_t entries_of(const struct body *body)
-{
-    return body->head ? body->head : body_entry_estimate(body);
-}
-
 /* Makes an inlinee whose call has no place a function of its own, or else its inlinees. */
 static void promote(struct rewriter *rewriter, const struct body *body)
 {
@@ -120,7 +115,7 @@ static void promote(struct rewriter *rewriter, const struct body *body)
         profile_function(rewriter->out, NULL, name_for(rewriter, pairing->name), pairing->checksum);
 
     transfer_body(rewriter, body, pairing, into);
-    into->head = count_add(into->head, scaled(rewriter, entries_of(body)));
+    into->head = count_add(into->head, scaled(rewriter, body_entries(body)));
 }
 
 /* The place of a promoted inlinee was still reached as often as it was entered. */
@@ -131,11 +126,11 @@ static void leave_call_behind(struct rewriter *rewriter, struct transfer *transf
 
     if (fate.callee) {
         to = (struct destination){fate.location, true};
-        if (entries_of(inlinee))
-            add_target(rewriter, transfer, to.location, fate.callee, entries_of(inlinee));
+        if (body_entries(inlinee))
+            add_target(rewriter, transfer, to.location, fate.callee, body_entries(inlinee));
     }
     if (to.known && !body_find_line(transfer->from, inlinee->site))
-        add_line(rewriter, transfer, to.location, entries_of(inlinee));
+        add_line(rewriter, transfer, to.location, body_entries(inlinee));
 }
 
 static struct body *inlinee_like(struct rewriter *rewriter, struct body *parent,
@@ -166,7 +161,7 @@ static void transfer_inlinee(struct rewriter *rewriter, struct transfer *transfe
             transfer_body(rewriter, inlinee, pairing,
                           inlinee_like(rewriter, transfer->into, fate.location, inlinee, pairing));
         if (!body_find_line(transfer->from, inlinee->site))
-            note_placed(transfer, fate.location, entries_of(inlinee));
+            note_placed(transfer, fate.location, body_entries(inlinee));
     } else {
         promote(rewriter, inlinee);
         leave_call_behind(rewriter, transfer, inlinee, fate);
@@ -253,8 +248,11 @@ static void transfer_symbols(struct rewriter *rewriter)
 
         if (!pairing || pairing->verdict == VERDICT_FOREIGN)
             array_push(&rewriter->out->symbols, *symbol);
-        else if (pairing_holds(pairing))
-            array_push(&rewriter->out->symbols, name_for(rewriter, pairing->name));
+        else if (pairing_holds(pairing) && pairing->name == name)
+            array_push(&rewriter->out->symbols, *symbol);
+        else if (pairing_holds(pairing) && pairing->name->text)
+            array_push(&rewriter->out->symbols,
+                       name_of(rewriter->out->keys, name_text(pairing->name)));
     }
 }
 

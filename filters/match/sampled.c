@@ -71,8 +71,8 @@ static int compare_versions(const void *left, const void *right)
 static void add_frame(struct roster *roster, const struct frame *frame, const struct name *callee)
 {
     struct entry *caller = enrol(roster, frame->name);
-    struct outline *outline =
-        caller->versions.count ? caller->versions.items[0] : version_of(roster, caller, 0);
+    struct outline *outline = caller->versions.count ? roster_version(roster, caller->name, 0)
+                                                     : version_of(roster, caller, 0);
 
     add_count(roster, outline, frame->location, 0);
     outline_add_call(outline, (struct call){roster_location(roster, frame->location),
