@@ -1,6 +1,7 @@
+# shellcheck disable=SC2094 # Profiles are named after the releases that they are of.
 load helpers
 
-# release old|new line|probe|aarch64: prints the path of that build of releases.c.
+# release old|new line|probe|aarch64: prints the path of that build of releases.c.in.
 release() {
     fixture "release.$1.$2" build_release "$1" "$2"
 }
@@ -8,7 +9,7 @@ release() {
 release_source() {
     local other='\://+$:d'
     [[ $1 == old ]] || other='\://-$:d'
-    sed "$other" "$PROGRAMS/releases.c"
+    sed "$other" "$PROGRAMS/releases.c.in"
 }
 
 build_release() {
@@ -211,10 +212,10 @@ END
 }
 
 @test "namespaces, parameter types, template arguments and unique suffixes may change" {
-    for version in 1 2; do
-        cp "$PROGRAMS/releases.cc" v$version.cc
-        "$CLANGXX" "${LINE_FLAGS[@]}" -DVERSION=$version v$version.cc -o v$version
-    done
+    cp "$PROGRAMS/releases.cc" v1.cc
+    cp "$PROGRAMS/releases.cc" v2.cc
+    "$CLANGXX" "${LINE_FLAGS[@]}" v1.cc -o v1
+    "$CLANGXX" "${LINE_FLAGS[@]}" -DNEW v2.cc -o v2
     uniform_profile v1 >old
     uniform_profile v2 | records | grep ^target >expected
     match -b v2 old | records >matched

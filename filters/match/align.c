@@ -158,9 +158,11 @@ static struct alignment trace_back(const struct grid *grid, const struct sweep *
     for (uint32_t cell = sweep->best.cell; cell != NO_CELL; cell = sweep->previous[cell]) {
         while (grid->rows[row].cell > cell)
             row--;
-        alignment.links.items[--length] =
-            (struct link){row, grid->rows[row].first + cell - grid->rows[row].cell,
-                          .evidence = grid->evidence[cell]};
+
+        size_t column = grid->rows[row].first + cell - grid->rows[row].cell;
+
+        alignment.links.items[--length] = (struct link){row, column, distance_at(grid, row, column),
+                                                        .evidence = grid->evidence[cell]};
     }
     return alignment;
 }

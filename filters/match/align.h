@@ -9,7 +9,8 @@
 #include "filters/match/evidence.h"
 
 struct link {
-    size_t old, new; /* Positions in the lists. */
+    size_t old, new;  /* Positions in the lists. */
+    int64_t distance; /* How far the spot moved. */
     float evidence;
     bool doubtful; /* An old spot of another heat suits the new one as well. */
 };

@@ -28,6 +28,8 @@ match_SOURCES = \
 	filters/match/kinship.c \
 	filters/match/kinship.h \
 	filters/match/match.c \
+	filters/match/matching.c \
+	filters/match/matching.h \
 	filters/match/new_sites.c \
 	filters/match/new_sites.h \
 	filters/match/outline.c \

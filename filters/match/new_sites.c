@@ -51,6 +51,12 @@ static const struct name *only_callee(const struct outline *new, struct location
     return calls.count == 1 && !calls.items[0].inlined ? calls.items[0].callee : NULL;
 }
 
+static void add_mates(struct new_site *site, const struct mates *mates)
+{
+    if (site->block_count < NEW_SITE_MAX_BLOCKS)
+        site->blocks[site->block_count++] = *mates;
+}
+
 static void add_block(struct new_sites *sites, const struct outline *new, struct site_state *states,
                       const struct membership *members, size_t count)
 {
@@ -74,11 +80,8 @@ static void add_block(struct new_sites *sites, const struct outline *new, struct
             array_push(&sites->sites,
                        (struct new_site){location, .callee = only_callee(new, location)});
         }
-
-        struct new_site *site = &sites->sites.items[state->position];
-
-        if (state->instance == members[i].block.instance && site->block_count < NEW_SITE_MAX_BLOCKS)
-            site->blocks[site->block_count++] = mates;
+        if (state->instance == members[i].block.instance)
+            add_mates(&sites->sites.items[state->position], &mates);
     }
 }
 
@@ -89,6 +92,7 @@ void new_sites_init(struct new_sites *sites, const struct outline *old, struct o
     const struct membership *members = new->memberships.items;
 
     *sites = (struct new_sites){0};
+    array_reserve(&sites->sites, 1);
     for (size_t i = 0; i < old->sites.count; i++) {
         const struct site *site = outline_site(new, placement->destinations[i].location);
 

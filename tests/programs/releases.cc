@@ -1,16 +1,19 @@
-// Between two values of VERSION, nearly every mangled name changes and no code does.
+// With NEW defined, nearly every mangled name changes and no code does.
 #define CALLED __attribute__((noinline))
 
 volatile int sink;
 
-namespace library {
-#if VERSION == 1
-inline namespace v1 {
+namespace library
+{
+#ifndef NEW
+inline namespace v1
+{
 using Count = int;
 template <int Tag> struct Reader;
 #define READER(source) Reader<0>
 #else
-inline namespace v2_0 {
+inline namespace v2_0
+{
 using Count = long;
 template <int Tag> struct Reader;
 #define READER(source) Reader<source>
@@ -19,13 +22,13 @@ template <int Tag> struct Reader;
 template <int Tag> struct Reader {
     CALLED static void read(Count n)
     {
-        sink = n;
+        sink = (int)n;
     }
 };
 
 template <typename T> CALLED void store(T value, Count n)
 {
-    sink = value + n;
+    sink = (int)(value + n);
 }
 
 } // namespace
@@ -38,8 +41,8 @@ CALLED static void local(int n)
 
 int main(int argc, char **)
 {
-    library::store<char>(argc, argc);
-    library::store<short>(argc, argc);
+    library::store<char>((char)argc, argc);
+    library::store<short>((short)argc, argc);
     library::READER(1)::read(argc);
     library::READER(2)::read(argc);
     local(argc);
