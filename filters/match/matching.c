@@ -89,7 +89,8 @@ static bool match_reordered(struct matching *matching)
             leave_over(&new, &matching->new, i);
 
     struct alignment alignment = align(matching->witness, list_of(&old.spots), list_of(&new.spots));
-    bool found = claim_strong_runs(matching, &old, &new, &alignment);
+    bool found = old.origins.items && new.origins.items &&
+                 claim_strong_runs(matching, &old, &new, &alignment);
 
     array_deinit(&alignment.links);
     leftovers_deinit(&old);

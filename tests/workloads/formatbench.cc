@@ -7,6 +7,7 @@
 #include <random>
 #include <vector>
 
+// NOLINTBEGIN(bugprone-*): a fixed seed, and numbers whose exact values do not matter.
 int main(int argc, char **argv)
 {
     std::minstd_rand random(1);
@@ -22,3 +23,4 @@ int main(int argc, char **argv)
     }
     printf("%zu\n", sum);
 }
+// NOLINTEND(bugprone-*)
