@@ -195,7 +195,7 @@ in_order() {
     run -0 --separate-stderr ingest <(printf ':ir\nf\n1\n1\n12')
     assert_diagnostic "5: the last line has no line end"
     # shellcheck disable=SC2016 # A Swift name.
-    printf '%s\n' :ir f 1 1 3 '$s4main1fyyF' 1 1 4 | ingest | grep -qF '$s4main1fyyF'
+    printf '%s\n' :ir f 1 1 3 '$s4main1fyyF' 1 1 4 | ingest | grep -F '$s4main1fyyF'
 }
 
 @test "bad text is refused with its line" {

@@ -98,7 +98,7 @@ stages() {
     require perf
     run -0 --separate-stderr profpipe --recorder timer --keep timer.data -o out -- ./app 30000000
     assert_diagnostic 'recording timer samples'
-    assert_equal "$(stages --no-stacks -o out timer.data)" "perf2ranges ip2ranges symbolize emit"
+    assert_equal "$(stages -o out timer.data)" "perf2ranges ip2ranges symbolize emit"
     ingest out | flatten | records | grep '^line - step ' >lines
     assert [ -s lines ]
 }

@@ -124,3 +124,16 @@ END
     grep -q '^context' contexts
     flatten contexts | emit | cmp - app.prof
 }
+
+@test "the weekly loop repairs last week's profile for shifted lines" {
+    require "$CLANG"
+    mkdir -p bin && ln -sf "$(command -v "$CLANG")" bin/clang
+    "$CLANG" -O2 -g -fdebug-info-for-profiling -flto=thin -fuse-ld=lld "$PROGRAMS/two-callers.c" -o app-old
+    softlbr -q --overhead 50 -n 300 -o week.data -- ./app-old 3000000
+    sed 's/^    if (!mixes)/\n\n\n&/' "$PROGRAMS/two-callers.c" >app.c
+    recipe weekly >steps
+    PATH=$PWD/bin:$PATH bash -eo pipefail steps
+    assert_equal "$(./app 1000)" "$(./app-old 1000)"
+    run -0 explain -f source -b app-pre app.prof
+    assert_line --regexp '^ +[1-9][0-9]* +13 \| +value = value % 7'
+}

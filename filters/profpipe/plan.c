@@ -131,8 +131,11 @@ struct pipeline plan_pipeline(const struct conversion *conversion, unsigned cont
     plan_readers(&pipeline, conversion, content);
     if (content & (CONTENT_IPS | CONTENT_STACKS))
         add_binary_stage(&pipeline.main, "ip2ranges", conversion);
+    /* Contexts from timer samples are too thin to inline by. Their stacks still give targets. */
+    if (content & CONTENT_STACKS)
+        command_add(&array_last(&pipeline.main), "--max-depth", "0");
     add_binary_stage(&pipeline.main, "symbolize", conversion);
-    if (content & (CONTENT_BRANCHES_AND_STACKS | CONTENT_STACKS))
+    if (content & CONTENT_BRANCHES_AND_STACKS)
         add_binary_stage(&pipeline.main, "preinline", conversion);
     array_push(&pipeline.main, writing_stage(conversion));
     return pipeline;
