@@ -160,6 +160,15 @@ static void add_copies(struct code *code, const struct function *function, const
     }
 }
 
+/* A clone such as f.isra.0 goes by its stem. */
+static bool is_named_in(const struct keys *keys, const char *symbol)
+{
+    struct text name = canonical_name(symbol), stem = *symbol ? symbol_stem(symbol) : name;
+
+    return name_find(keys, guid_of(name)) ||
+           (stem.size < name.size && name_find(keys, guid_of(stem)));
+}
+
 bool code_add_binary(struct code *code, struct binary *binary, const struct keys *keys)
 {
     struct function_list functions = binary_functions(binary);
@@ -170,7 +179,7 @@ bool code_add_binary(struct code *code, struct binary *binary, const struct keys
     for (size_t i = 0; i < functions.count; i++) {
         struct function *function = &functions.items[i];
 
-        if (!name_find(keys, guid_of(symbol_stem(function->symbol))))
+        if (!is_named_in(keys, function->symbol))
             continue;
         found = true;
         code->shows_lto = code->shows_lto || function_shows_lto(function);
