@@ -32,7 +32,7 @@ sum_of_counts() {
     done
 }
 
-# Prints the path of a probe build of two_ways.c, beside which lies its recording.
+# Prints the path of a build of two_ways.c, beside which lies its recording.
 two_ways() {
     fixture "two_ways.$1" record_two_ways "$1"
 }
@@ -42,14 +42,16 @@ record_two_ways() {
     "$(stepper)" -g -n 150 -o "$2.data" -- "$2" 1000000000
 }
 
-# compile_halves one|two|thin [FLAG...]: as one file, as two, or as two with ThinLTO.
+# compile_halves one|two|thin|line [FLAG...]: as one file, as two, as two with ThinLTO, or as one
+# without probes.
 compile_halves() {
     local layout=$1 flags=("${PROBE_FLAGS[@]}" "${LINK_FLAGS[@]}" -I"$PROGRAMS/contexts")
     local sources=(callee.c callers.c)
     shift
     printf '#define CALLEE\n#include "two_ways.c"\n' >callee.c
     printf '#define CALLERS\n#include "two_ways.c"\n' >callers.c
-    [[ $layout != one ]] || sources=("$PROGRAMS/contexts/two_ways.c")
+    [[ $layout == two || $layout == thin ]] || sources=("$PROGRAMS/contexts/two_ways.c")
+    [[ $layout != line ]] || flags=("${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}")
     [[ $layout != thin ]] || flags+=(-flto=thin)
     "$CLANG" "${flags[@]}" "${sources[@]}" "$@"
 }
@@ -64,7 +66,7 @@ assert_optimized_for_each_caller() {
     run compile_halves "$1" -fprofile-sample-use="$2" -mllvm -report-profile-staleness \
         -mllvm -salvage-stale-profile=false "${@:3}" -o rebuilt
     assert_success
-    assert_line --regexp "^\(0/[0-9]+\) of functions' profile are invalid"
+    assert_line --regexp "^\(0/[0-9]+\) of (functions|callsites)' profile are invalid"
     refute_line --regexp '^\([1-9]|warning'
     assert_equal "$(first_callee_in rebuilt upward)" rise
     assert_equal "$(first_callee_in rebuilt downward)" fall
@@ -89,6 +91,10 @@ assert_every_layout_works() {
 
 @test "clang optimizes a callee for each caller from raw, nested and pre-inlined profiles" {
     assert_every_layout_works one
+}
+
+@test "line-based profiles do so too" {
+    assert_every_layout_works line
 }
 
 @test "ThinLTO does so too, across files" {

@@ -149,9 +149,11 @@ without_contexts() {
 }
 
 @test "a rebuilt binary is refused" {
-    perf2ranges "$(recording js probe stacks).data" >samples
-    cp "$(workload image probe)" js.probe
-    run --separate-stderr unwind -b js.probe -o out samples
+    tabs >samples <<-'END'
+		binary 0123456789abcdef /opt/image.probe
+		sample 0123456789abcdef 1000 1010>1000 1
+	END
+    run --separate-stderr unwind -b "$(workload image probe)" -o out samples
     assert_refused "give the very build that was recorded"
     [[ ! -e out ]]
 }

@@ -2,6 +2,7 @@
 
 #include "common/base/hash.h"
 #include "common/binary/kernel.h"
+#include "common/binary/probes.h"
 #include "common/binary/search.h"
 #include "common/keys/keys.h"
 
@@ -87,6 +88,12 @@ void binary_set_init(struct binary_set *set, const char *const *paths, size_t co
     *set = (struct binary_set){.searches = count == 0};
     for (size_t i = 0; i < count; i++)
         adopt(set, binary_open(paths[i]));
+}
+
+void binary_set_index_probes(struct binary_set *set)
+{
+    ARRAY_EACH(binary, &set->binaries)
+        binary_probe_descriptors(*binary);
 }
 
 void binary_set_deinit(struct binary_set *set)

@@ -42,6 +42,9 @@ struct binary_set {
 void binary_set_init(struct binary_set *set, const char *const *paths, size_t count);
 void binary_set_deinit(struct binary_set *set);
 
+/* Indexes the given files' probes now. A filter has time for that while earlier stages work. */
+void binary_set_index_probes(struct binary_set *set);
+
 /* A key is a build-id in hexadecimal or, for a binary without one, its path. */
 void binary_set_declare(struct binary_set *set, struct text key, struct text path);
 

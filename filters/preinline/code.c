@@ -62,7 +62,10 @@ static void measure_by_probes(struct function *function, copy_array *copies)
 {
     const struct function_probes *probes = function_probes(function);
 
-    for (size_t i = 0; probes && i < probes->scope_count; i++) {
+    if (!probes)
+        return;
+    array_reserve(copies, probes->scope_count);
+    for (size_t i = 0; i < probes->scope_count; i++) {
         const struct probe_scope *scope = &probes->scopes[i];
 
         array_push(copies, (struct copy){scope->descriptor->guid,
@@ -70,7 +73,7 @@ static void measure_by_probes(struct function *function, copy_array *copies)
                                          {scope->call_index, 0},
                                          0});
     }
-    for (size_t part = 0; probes && part < function->range_count; part++) {
+    for (size_t part = 0; part < function->range_count; part++) {
         struct address_range range = function->ranges[part];
         struct probe_list list = function_probes_between(function, range.start, range.end - 1);
         uint32_t scope = 0;
@@ -106,6 +109,7 @@ static void measure_by_lines(struct function *function, struct table *hashed_nam
 
     if (!source)
         return;
+    array_reserve(copies, source->scope_count);
     for (size_t i = 0; i < source->scope_count; i++) {
         const struct scope *scope = &source->scopes[i];
         uint64_t guid = guid_of_scope(hashed_names, scope);

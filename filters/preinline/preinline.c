@@ -129,6 +129,7 @@ static void run(const struct cli *cli, const struct settings *settings)
 
     store_init(store, &keys);
     binary_set_init(&input.binaries, settings->binaries.items, settings->binaries.count);
+    binary_set_index_probes(&input.binaries);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
     writer_open(&writer, cli->output);
     read_input(&input, &reader, &writer);

@@ -139,9 +139,10 @@ static void order_functions(struct builder *builder)
             if (!vertex->is_visited && vertex->is_called == is_called)
                 visit(builder, vertex);
         }
-    for (size_t i = 0, j = builder->order.count; i + 1 < j--; i++) {
+    for (size_t i = 0, j = builder->order.count; i + 1 < j; i++) {
         struct node *node = builder->order.items[i];
 
+        j--;
         builder->order.items[i] = builder->order.items[j];
         builder->order.items[j] = node;
     }

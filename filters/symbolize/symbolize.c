@@ -107,6 +107,8 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     binary_set_init(&files, settings.binaries.items, settings.binaries.count);
+    if (!settings.no_probes)
+        binary_set_index_probes(&files);
     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
     writer_open(&writer, cli.output);
     intake_read(&intake, &files, &reader, &writer);

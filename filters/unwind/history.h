@@ -27,6 +27,7 @@ struct activation {
 struct taken_branch {
     const struct site *from, *to;
     uint32_t from_activation, to_activation;
+    const struct site *range_start; /* For the counting of branches. */
 };
 
 struct history {

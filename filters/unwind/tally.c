@@ -10,6 +10,16 @@ enum {
     LONGEST_DETOUR = 128, /* In branches: as many as any hardware records. */
 };
 
+/* A branch with the range that it ends, so that one look-up counts both. */
+struct run {
+    struct {
+        const struct context *context;
+        const struct site *start; /* NULL if there is no range. */
+        const struct site *from, *to;
+    } key;
+    uint64_t count;
+};
+
 /* A range or a branch. */
 struct counted {
     struct {
@@ -45,16 +55,14 @@ void tally_init(struct tally *tally, struct keys *keys, struct context_limits li
 {
     *tally = (struct tally){.keys = keys,
                             .limits = limits,
-                            .branches = TABLE_OF(struct counted),
-                            .ranges = TABLE_OF(struct counted),
+                            .runs = TABLE_OF(struct run),
                             .losses = TABLE_OF(struct losses),
                             .contexts = TABLE_OF(struct known_stack)};
 }
 
 void tally_deinit(struct tally *tally)
 {
-    table_deinit(&tally->branches);
-    table_deinit(&tally->ranges);
+    table_deinit(&tally->runs);
     table_deinit(&tally->losses);
     table_deinit(&tally->contexts);
 }
@@ -111,14 +119,6 @@ static const struct context *context_of(struct tally *tally, struct history *his
     return activation->context;
 }
 
-static void add(struct table *table, const struct context *context, const struct site *from,
-                const struct site *to, uint64_t count)
-{
-    struct counted *counted = table_insert(table, &(struct counted){.key = {context, from, to}});
-
-    counted->count = count_add(counted->count, count);
-}
-
 static struct losses *losses_of(struct tally *tally, const struct site *site)
 {
     return table_insert(&tally->losses, (const void *)&site->place.binary);
@@ -133,12 +133,14 @@ static void lose(struct tally *tally, const struct site *site, enum loss loss, u
 
 /* The branch that ends the range after `older`, or NULL. Branches that do not touch its binary,
  * such as the kernel's, leave a range unbroken, as they do in perf2ranges. */
-static const struct taken_branch *end_after(const struct history *history, size_t older)
+static struct taken_branch *end_after(const struct history *history, size_t older)
 {
-    const struct taken_branch *branches = history->branches.items;
+    struct taken_branch *branches = history->branches.items;
     const struct label *binary = branches[older].to->place.binary;
 
-    for (size_t newer = older; newer-- > 0 && older - newer <= LONGEST_DETOUR;) {
+    for (size_t distance = 1; distance <= MIN(older, LONGEST_DETOUR); distance++) {
+        size_t newer = older - distance;
+
         if (branches[newer].from->place.binary == binary)
             return &branches[newer];
         if (branches[newer].to->place.binary == binary)
@@ -147,10 +149,10 @@ static const struct taken_branch *end_after(const struct history *history, size_
     return NULL;
 }
 
-static void add_range(struct tally *tally, struct history *history, size_t older, uint64_t count)
+static void find_range(struct tally *tally, struct history *history, size_t older, uint64_t count)
 {
     const struct site *start = history->branches.items[older].to;
-    const struct taken_branch *end = end_after(history, older);
+    struct taken_branch *end = end_after(history, older);
 
     if (start->kind == INSTRUCTION_INVALID &&
         text_is(label_text(start->place.binary), UNKNOWN_BINARY))
@@ -159,10 +161,8 @@ static void add_range(struct tally *tally, struct history *history, size_t older
         lose(tally, start, LOSS_BROKEN, count);
     else if (end->from->place.address < start->place.address)
         lose(tally, start, LOSS_BACKWARD, count);
-    else if (start->function && start->function == end->from->function)
-        add(&tally->ranges, context_of(tally, history, end), start, end->from, count);
     else
-        add(&tally->ranges, NULL, start, end->from, count);
+        end->range_start = start;
 }
 
 void tally_add(struct tally *tally, struct history *history, struct stack_result stack,
@@ -174,24 +174,50 @@ void tally_add(struct tally *tally, struct history *history, struct stack_result
     if (stack.use != STACK_USED)
         lose(tally, stack.site, stack.use == STACK_UNRELATED ? LOSS_UNRELATED : LOSS_FRAMELESS,
              count);
-    for (size_t i = 0; i < history->branches.count; i++) {
-        const struct taken_branch *branch = &history->branches.items[i];
+    for (size_t i = 1; i < history->branches.count; i++)
+        find_range(tally, history, i, count);
+    ARRAY_EACH(branch, &history->branches) {
+        struct run key = {.key = {context_of(tally, history, branch), branch->range_start,
+                                  branch->from, branch->to}};
+        struct run *run = table_insert(&tally->runs, &key);
 
-        add(&tally->branches, context_of(tally, history, branch), branch->from, branch->to, count);
-        if (i)
-            add_range(tally, history, i, count);
+        run->count = count_add(run->count, count);
     }
 }
 
-static void write_counts(const struct table *table, enum record_type type, struct writer *writer)
+static void add(struct table *table, const struct context *context, const struct site *from,
+                const struct site *to, uint64_t count)
 {
-    TABLE_EACH(struct counted, counted, table) {
+    struct counted *counted = table_insert(table, &(struct counted){.key = {context, from, to}});
+
+    counted->count = count_add(counted->count, count);
+}
+
+static void add_range(struct table *ranges, const struct run *run)
+{
+    const struct site *start = run->key.start, *end = run->key.from;
+    bool is_in_function = start->function && start->function == end->function;
+
+    add(ranges, is_in_function ? run->key.context : NULL, start, end, run->count);
+}
+
+static void write_counts(const struct tally *tally, enum record_type type, struct writer *writer)
+{
+    struct table sums = TABLE_OF(struct counted);
+
+    TABLE_EACH(struct run, run, &tally->runs)
+        if (type == RECORD_BRANCH)
+            add(&sums, run->key.context, run->key.from, run->key.to, run->count);
+        else if (run->key.start)
+            add_range(&sums, run);
+    TABLE_EACH(struct counted, counted, &sums) {
         struct place from = counted->key.from->place, to = counted->key.to->place;
 
         writer_put(writer, &(struct record){type, .binary = from.binary, .to_binary = to.binary,
                                             .context = counted->key.context, .from = from.address,
                                             .to = to.address, .count = counted->count});
     }
+    table_deinit(&sums);
 }
 
 /* Libraries that were merely found are seldom the user's to rebuild. */
@@ -210,8 +236,8 @@ static void warn_of_useless_stacks(const struct losses *losses, struct binary_se
 
 void tally_write(struct tally *tally, struct writer *writer, struct binary_set *binaries)
 {
-    write_counts(&tally->ranges, RECORD_RANGE, writer);
-    write_counts(&tally->branches, RECORD_BRANCH, writer);
+    write_counts(tally, RECORD_RANGE, writer);
+    write_counts(tally, RECORD_BRANCH, writer);
     TABLE_EACH(struct losses, losses, &tally->losses) {
         for (size_t loss = 0; loss < LOSS_COUNT; loss++)
             writer_put_skipped(writer, tally->keys, losses->key, loss_names[loss].unit,

@@ -12,7 +12,7 @@ struct context_limits {
 struct tally {
     struct keys *keys; /* Borrowed. */
     struct context_limits limits;
-    struct table branches, ranges, losses;
+    struct table runs, losses;
     struct table contexts; /* Those of recent stacks, which saves compressing them again. */
 };
 

@@ -131,7 +131,7 @@ int main(int argc, char **argv)
         DEBUG_PATH_OPTION,
         {0, "max-depth", CLI_NUMBER(&limits.depth, "N", 0, STACK_MAX_FRAMES),
          "keep the innermost N calls of each context"},
-        {0, "max-cycle", CLI_NUMBER(&limits.cycle, "N", 0, STACK_MAX_FRAMES / 2),
+        {0, "max-cycle", CLI_NUMBER(&limits.cycle, "N", 0, STACK_MAX_FRAMES),
          "collapse recursion through up to N calls (default 128)"},
         {0},
     };

@@ -12,17 +12,20 @@ SUBJECTS = ["recursion.c", "tail_calls.c", "callback.c", "exceptions.cc", "longj
 RAW = ["--csspgo-preinliner=0", "--gen-cs-nested-profile=0", "--csprof-merge-cold-context=0"]
 
 
+def build_subject(source: Path) -> Path:
+    compiler = harness.CLANGXX if source.suffix == ".cc" else harness.CLANG
+    return kept(source.stem, lambda path: run(compiler, *FLAGS["probe"], source, "-o", path))
+
+
 def truth(_: argparse.Namespace) -> None:
     for subject in SUBJECTS:
-        source = TESTS / "programs/contexts" / subject
-        compiler = harness.CLANGXX if source.suffix == ".cc" else harness.CLANG
-        binary = kept(source.stem, lambda path: run(compiler, *FLAGS["probe"], source, "-o", path))
+        binary = build_subject(TESTS / "programs/contexts" / subject)
         trace = run("trace-stacks", binary)
         ours, peer = (
             run(TESTS / "tools/score-contexts", binary, *options, input=trace).split()
             for options in ([], ["--peer", PROFGEN])
         )
-        what = f"{source.stem}: % of ranges with a full / shorter / false context / lost"
+        what = f"{binary.name}: % of ranges with a full / shorter / false context / lost"
         figure(what, " / ".join(ours), " / ".join(peer))
 
 
