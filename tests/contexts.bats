@@ -93,8 +93,10 @@ assert_every_layout_works() {
     assert_every_layout_works one
 }
 
-@test "line-based profiles do so too" {
-    assert_every_layout_works line
+@test "line-based contexts do so too" {
+    binary=$(two_ways line)
+    contexts "$binary" "$binary.data" | emit -o raw.prof
+    assert_optimized_for_each_caller line raw.prof
 }
 
 @test "ThinLTO does so too, across files" {

@@ -110,6 +110,17 @@ bodies() {
     assert_line "main:1:inline visit 2000"
 }
 
+@test "a line-based profile inlines from another file only for LTO" {
+    require "$CLANG"
+    "$CLANG" -O2 -g -DLIBRARY -c "$PROGRAMS/contexts/library.c" -o visit.o
+    "$CLANG" -O2 -g "$PROGRAMS/contexts/library.c" visit.o -o program
+    { body - main 1000 && body main:1 visit 1000 && body - rare 1; } >profile
+    run bodies -b program profile
+    assert_line "- visit 2000"
+    run bodies -b program --lto yes profile
+    assert_line "main:1:inline visit 2000"
+}
+
 @test "a context's own inlinees stay in it" {
     { body - main 900 && body main:1 callee 800 && body 'main:1 @ callee:3:inline' inner 7; } >profile
     run bodies profile

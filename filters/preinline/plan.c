@@ -133,14 +133,17 @@ static void accept(struct planner *planner, const struct group *group)
     add_callees(planner, group);
 }
 
-/* Without LTO, a compiler can neither inline from another unit nor hand the counts back to it. */
+/* Without LTO, a compiler can neither inline from another unit nor hand the counts back to it.
+ * By lines, it would even take the call for one that never ran; probes count the block as well. */
 static bool try_to_inline(struct planner *planner, struct group *callee)
 {
     enum reach reach = code_reach(&planner->program->code, planner->root, callee->name);
+    bool needs_copy = reach == REACH_OTHER_UNIT && !planner->policy->lto;
 
-    if (reach == REACH_OTHER_BINARY || !is_worth_inlining(planner->policy, callee))
+    if (reach == REACH_OTHER_BINARY || (needs_copy && !(planner->out->flags & PROFILE_PROBES)) ||
+        !is_worth_inlining(planner->policy, callee))
         return false;
-    callee->is_copy |= reach == REACH_OTHER_UNIT && !planner->policy->lto;
+    callee->is_copy |= needs_copy;
     callee->attributes = ATTRIBUTE_SHOULD_INLINE | (callee->is_copy ? ATTRIBUTE_COPIED_TO_BASE : 0);
     accept(planner, callee);
     return true;

@@ -73,7 +73,7 @@ def speed(options: argparse.Namespace) -> None:
 
 
 def write_script(binary: Path, data: Path, path: Path) -> None:
-    """Text for llvm-profgen, with repeats summed. perf 6.1 would print stacks as file offsets."""
+    """The same samples as text for llvm-profgen. perf 6.1 would print stacks as file offsets."""
     segments = run("readelf", "--wide", "--segments", binary)
     offset, address = (int(n, 16) for n in re.findall(r"LOAD +(\w+) (\w+) .* R E", segments)[0])
     build_id = run("symbolize", "--list", "-b", binary).split()[0]
@@ -93,9 +93,9 @@ def write_script(binary: Path, data: Path, path: Path) -> None:
         for line in shell('perf2ranges "$1" | aggregate', data).splitlines():
             if line.startswith("sample\t"):
                 _, binaries, stack, branches, count = line.split("\t")
-                print(count, file=script)
-                script.writelines(f"\t{absolute(binaries, p):>16}\n" for p in stack.split(","))
-                script.write("".join(entry(binaries, b) for b in branches.split(",")) + "\n\n")
+                frames = "".join(f"\t{absolute(binaries, p):>16}\n" for p in stack.split(","))
+                entries = "".join(entry(binaries, branch) for branch in branches.split(","))
+                script.write(f"{frames}{entries}\n\n" * int(count))
 
 
 def many_samples(options: argparse.Namespace) -> None:
@@ -103,7 +103,7 @@ def many_samples(options: argparse.Namespace) -> None:
 
     def record(path: Path) -> None:
         rate = ["--overhead", 50, "-n", options.many]
-        run("softlbr", "-g", *rate, "-o", path, "--", *harness.command("image", binary, 2000))
+        run("softlbr", "-g", *rate, "-o", path, "--", *harness.command("image", binary, 1500))
         write_script(binary, path, Path(f"{path}.txt"))
 
     data = kept(f"{binary.name}.{options.many}.softlbr.data", record)
@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--samples", type=int, default=6000)
-    parser.add_argument("--many", type=int, default=600_000)
+    parser.add_argument("--many", type=int, default=800_000)
     options = parser.parse_args()
     for name in options.only or parts:
         parts[name](options)
