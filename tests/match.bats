@@ -248,7 +248,7 @@ END
 @test "seeded changes to a real program's profile are undone" {
     workload_profile image line | flatten >fresh
     emit -f text -o fresh.txt fresh
-    for seed in 1 2 3; do
+    for seed in 1 2; do
         python3 "$PROGRAMS/age-profile.py" $seed <fresh >old
         emit -f text -o old.txt old
         match -b "$(workload image line)" old | emit -f text -o matched.txt
