@@ -143,3 +143,13 @@ END
     profpipe -b app -o expected plain.data
     cmp expected out
 }
+
+@test "options of another format are refused before the command runs" {
+    run -2 --separate-stderr profpipe --gcc-version 14 -o app.prof -- touch ran
+    assert_diagnostic '--gcc-version needs -f gcc'
+    run -2 --separate-stderr profpipe -f gcc --md5 -o app.prof -- touch ran
+    assert_diagnostic '--md5 needs -f extbinary'
+    [[ ! -e ran ]]
+    run -0 profpipe -n -f gcc --gcc-version 14 -o app.prof -
+    assert_output --partial 'emit -f gcc --gcc-version=14'
+}

@@ -19,7 +19,7 @@ struct conversion {
     cli_strings binaries, debug_paths;
     const char *format, *output;
     bool no_stacks, md5, compress;
-    uint64_t jobs;
+    uint64_t jobs, gcc_release;
     char *const *recordings;
     size_t recording_count;
 };

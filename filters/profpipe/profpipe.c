@@ -1,5 +1,6 @@
 /* profpipe: picks the stages for recordings, or for a command to record, and runs them. */
 #include "common/base/output.h"
+#include "common/format/gcc.h"
 #include "filters/profpipe/plan.h"
 #include "filters/profpipe/recorder.h"
 
@@ -159,6 +160,17 @@ static void check_usage(const struct cli *cli, const struct settings *settings)
         refuse_to_replace(cli->output, *binary);
 }
 
+/* emit would refuse these only after the command has been recorded. */
+static void check_format(const struct conversion *conversion)
+{
+    struct text format = text_of(conversion->format ? conversion->format : "extbinary");
+
+    if (conversion->gcc_release && !text_is(format, "gcc"))
+        fail_usage("--gcc-version needs -f gcc");
+    if ((conversion->md5 || conversion->compress) && !text_is(format, "extbinary"))
+        fail_usage("--%s needs -f extbinary", conversion->md5 ? "md5" : "compress");
+}
+
 static uint64_t usable_cores(void)
 {
     cpu_set_t cores;
@@ -179,6 +191,8 @@ int main(int argc, char **argv)
          "a debug file, or a directory in which to seek them; repeats"},
         {'f', "format", CLI_CHOICE(&format, "FORMAT", formats),
          "extbinary (the default), text or gcc"},
+        {0, "gcc-version", CLI_NUMBER(&conversion->gcc_release, "N", GCC_OLDEST, 99),
+         "the major version of the GCC that will read the file (default 12)"},
         {0, "md5", CLI_FLAG(&conversion->md5), "write names as MD5 hashes"},
         {0, "compress", CLI_FLAG(&conversion->compress), "compress the profile"},
         {0, "no-stacks", CLI_FLAG(&conversion->no_stacks), "make a profile without contexts"},
@@ -202,10 +216,11 @@ int main(int argc, char **argv)
     int status;
 
     cli_parse(&cli, argc, argv);
+    conversion->format = format < 0 ? NULL : formats[format];
     check_usage(&cli, &settings);
+    check_format(conversion);
     /* If our parent ignores it, the stages' statuses would be lost. */
     signal(SIGCHLD, SIG_DFL);
-    conversion->format = format < 0 ? NULL : formats[format];
     conversion->output = cli.output;
     conversion->recordings = cli.operands;
     conversion->recording_count = cli.operand_count;
