@@ -151,5 +151,5 @@ END
     assert_diagnostic '--md5 needs -f extbinary'
     [[ ! -e ran ]]
     run -0 profpipe -n -f gcc --gcc-version 14 -o app.prof -
-    assert_output --partial 'emit -f gcc --gcc-version=14'
+    assert_output --partial 'emit -f gcc --gcc-version 14'
 }

@@ -114,8 +114,10 @@ static command writing_stage(const struct conversion *conversion)
 
     if (conversion->format)
         command_add(&stage, "-f", conversion->format);
-    if (conversion->gcc_release)
-        array_push(&stage, xasprintf("--gcc-version=%u", (unsigned)conversion->gcc_release));
+    if (conversion->gcc_release) {
+        command_add(&stage, "--gcc-version");
+        array_push(&stage, xasprintf("%u", (unsigned)conversion->gcc_release));
+    }
     if (conversion->md5)
         command_add(&stage, "--md5");
     if (conversion->compress)
