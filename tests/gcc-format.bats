@@ -62,6 +62,32 @@ END
     grep -qE "count:? ${loop}[] ]" dump
 }
 
+@test "a lambda's lines count from its opening bracket, as g++ counts them" {
+    require g++
+    cat >app.cc <<'END'
+int main(int count, char **words)
+{
+    auto spin = [count,
+                 words](auto rounds) __attribute__((noinline)) {
+        volatile int sum = !words;
+        for (int i = 0; i < rounds; i++)
+            sum = sum + i * count;
+        return sum;
+    };
+    for (;;)
+        spin(100 + count);
+}
+END
+    g++ -O2 -g app.cc -o app
+    "$(stepper)" -n 40 -i 500 -o perf.data -- ./app
+    release=$(gcc -dumpversion)
+    profpipe -f gcc --gcc-version "${release%%.*}" -b app -o profile perf.data
+    loop=$(ingest profile | awk '$1 == "line" && $3 != "main" && int($5) == 4 { print $6 }')
+    ((loop > 30))
+    g++ -O2 -g -c -fauto-profile=profile -fdump-ipa-afdo-details=dump app.cc
+    grep -qE "count:? ${loop}[] ]" dump
+}
+
 @test "every version of the file is read back" {
     profile=$'main:30:2\n 1: 10 g:7 f:3\n 65535: 5\n 2: f:15\n  0: 9\n  1: g:6\n   3: 6'
     for release in 11 12 13 16; do

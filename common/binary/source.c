@@ -21,6 +21,7 @@ struct source_reader {
     struct binary *binary;
     struct instruction_list instructions;
     enum discriminator_scheme scheme;
+    bool by_gcc;
     ARRAY(struct draft_scope) drafts;
     int64_t *innermost; /* For each instruction, a position in drafts or NO_SCOPE. */
 };
@@ -111,6 +112,54 @@ static struct line_row call_site_of(Dwarf_Die *die)
     };
 }
 
+static uint32_t declared_line(const Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+
+    return number_in(die_inherited(die, DW_AT_decl_line, &attribute));
+}
+
+/* libdw knows no entry's parent, so this follows the type of `this`. */
+static bool find_class_of(struct binary *binary, Dwarf_Die *method, Dwarf_Die *class)
+{
+    enum { LONGEST_CHAIN = 8 };
+    bool found = die_first_child(binary, method, class);
+
+    while (found && dwarf_tag(class) != DW_TAG_formal_parameter)
+        found = die_next_sibling(binary, class);
+    found = found && dwarf_hasattr(class, DW_AT_artificial);
+    for (size_t steps = 0; found && steps < LONGEST_CHAIN && die_go_to_type(class); steps++)
+        if (dwarf_tag(class) == DW_TAG_structure_type || dwarf_tag(class) == DW_TAG_class_type)
+            return true;
+    return false;
+}
+
+/* GCC counts from a lambda's opening bracket, but records no line for it. The closure type has the
+ * line of the closing bracket, and its members those of the captures. */
+static uint32_t lambda_line(struct binary *binary, Dwarf_Die function)
+{
+    Dwarf_Die closure, member;
+
+    if (!die_find_holder(&function, DW_AT_artificial) ||
+        !find_class_of(binary, &function, &closure) || dwarf_hasattr(&closure, DW_AT_name))
+        return 0;
+
+    uint32_t line = declared_line(&closure);
+
+    for (bool more = die_first_child(binary, &closure, &member); more;
+         more = die_next_sibling(binary, &member))
+        if (dwarf_tag(&member) == DW_TAG_member && declared_line(&member))
+            line = MIN(line, declared_line(&member));
+    return line;
+}
+
+static uint32_t first_line_of(const struct source_reader *reader, const Dwarf_Die *die)
+{
+    uint32_t line = declared_line(die);
+
+    return line || !reader->by_gcc ? line : lambda_line(reader->binary, *die);
+}
+
 static struct scope *finish_scopes(const struct source_reader *reader, const char *body_name)
 {
     struct scope *scopes =
@@ -119,14 +168,13 @@ static struct scope *finish_scopes(const struct source_reader *reader, const cha
     for (size_t i = 0; i < reader->drafts.count; i++) {
         struct draft_scope *draft = &reader->drafts.items[i];
         const char *name = i ? die_name(&draft->die) : body_name;
-        Dwarf_Attribute attribute;
 
         if (!name)
             fail("%s: a function inlined into %s has no name; the debug information is incomplete",
                  reader->binary->path, body_name);
         scopes[i] = (struct scope){
             .name = keep_canonical(reader->binary, name),
-            .first_line = number_in(die_inherited(&draft->die, DW_AT_decl_line, &attribute)),
+            .first_line = first_line_of(reader, &draft->die),
             .number = (uint32_t)i,
             .die = draft->die.addr,
         };
@@ -182,7 +230,8 @@ static struct function_source *read_source(struct function *function, struct sub
     struct function_source *source = arena_alloc(&function->binary->arena, sizeof *source);
     struct source_reader reader = {.binary = function->binary,
                                    .instructions = function_instructions(function),
-                                   .scheme = scheme_of(subprogram->unit)};
+                                   .scheme = scheme_of(subprogram->unit),
+                                   .by_gcc = subprogram->unit->by_gcc};
 
     reader.innermost = xcalloc(reader.instructions.count, sizeof *reader.innermost);
     for (size_t i = 0; i < reader.instructions.count; i++)

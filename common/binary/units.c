@@ -86,6 +86,13 @@ Dwarf_Attribute *die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attrib
     return die_find_holder(&holder, name) ? dwarf_attr(&holder, name, attribute) : NULL;
 }
 
+bool die_go_to_type(Dwarf_Die *die)
+{
+    Dwarf_Attribute reference;
+
+    return die_inherited(die, DW_AT_type, &reference) && follow_reference(&reference, die);
+}
+
 const char *die_name(Dwarf_Die *die)
 {
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};

@@ -70,6 +70,8 @@ void die_check_depth(struct binary *binary, unsigned depth);
 bool die_find_holder(Dwarf_Die *die, unsigned name);
 /* That attribute, or NULL. */
 Dwarf_Attribute *die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute);
+/* Replaces the entry with that of its type, if it has one. */
+bool die_go_to_type(Dwarf_Die *die);
 
 /* The linkage name, else the plain name, else NULL; from the entry or what it is an instance of. */
 const char *die_name(Dwarf_Die *die);
