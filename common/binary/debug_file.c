@@ -7,6 +7,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* One file as libdw sees it. */
@@ -93,7 +94,7 @@ static Dwarf *begin_dwarf(struct dwarf_view *view, const struct elf_file *file,
         fail_errno("%s", file->path);
     Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
     if (dwarf)
-        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
+        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDDONE);
     close(fd);
     return dwarf;
 }
@@ -111,6 +112,24 @@ struct text binary_debug_section(struct binary *binary, const char *name)
         section = elf_file_section(&file, renamed);
     free(renamed);
     return elf_file_contents(&file, section);
+}
+
+void binary_release_debug_section(struct binary *binary, const char *name)
+{
+    const struct debug_file *debug = debug_file_of(binary);
+    struct text section = binary_debug_section(binary, name), mapping = {0};
+
+    if (debug->file->image || debug->view.expanded.image)
+        return;
+    /* Without its descriptor, libelf gives the mapping or nothing, never a copy. */
+    mapping.data = elf_rawfile(dwarf_getelf(debug->view.dwarf), &mapping.size);
+
+    size_t offset = (uintptr_t)section.data - (uintptr_t)mapping.data;
+    size_t slack = offset % (size_t)getpagesize();
+
+    /* A section that was compressed lies outside it. */
+    if (mapping.data && offset < mapping.size)
+        madvise((void *)(section.data - slack), section.size + slack, MADV_DONTNEED);
 }
 
 /* dwz moves what several binaries have in common to a file of its own, and names that in GNU's way

@@ -15,6 +15,8 @@ Dwarf *binary_dwarf(struct binary *binary);
 /* The uncompressed contents of a section such as ".debug_line"; empty if there is none. Needs
  * binary_dwarf to have succeeded. */
 struct text binary_debug_section(struct binary *binary, const char *name);
+/* Gives back the memory of its pages that are mapped from the disk. It can still be read. */
+void binary_release_debug_section(struct binary *binary, const char *name);
 
 /* Fails with libdw's last error. `what` says what was being read. */
 _Noreturn void binary_fail_dwarf(struct binary *binary, const char *what);

@@ -15,6 +15,8 @@ struct unit_table {
     struct range_map map; /* To positions in units. */
     struct line_sections line_sections;
     struct table files; /* Of any unit, also one without code. */
+    size_t entries_size, visits;
+    const Dwarf_CU *visited;
 };
 
 bool die_next_range(struct die_ranges *ranges)
@@ -115,6 +117,18 @@ static bool map_ranges(struct binary *binary, Dwarf_Die *die, struct range_map *
     return map->ranges.count > before;
 }
 
+/* Each visit maps pages around the unit, which would add up to the whole section. */
+static void count_visit(struct binary *binary, const Dwarf_CU *unit)
+{
+    enum { VISITS_KEPT = 32, LARGE_SECTION = 32 << 20 };
+    struct unit_table *table = binary->units;
+
+    if (table->entries_size >= LARGE_SECTION && unit != table->visited &&
+        ++table->visits % VISITS_KEPT == 0)
+        binary_release_debug_section(binary, ".debug_info");
+    table->visited = unit;
+}
+
 /* clang writes no .debug_aranges, so the index comes from the units' own entries. */
 static void index_units(struct binary *binary, Dwarf *dwarf)
 {
@@ -124,10 +138,12 @@ static void index_units(struct binary *binary, Dwarf *dwarf)
     uint8_t type;
 
     while (found_entry(binary,
-                       dwarf_get_units(dwarf, current, &current, NULL, &type, &unit.die, NULL)))
+                       dwarf_get_units(dwarf, current, &current, NULL, &type, &unit.die, NULL))) {
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             map_ranges(binary, &unit.die, &table->map, table->units.count))
             array_push(&table->units, unit);
+        count_visit(binary, current);
+    }
     range_map_seal(&table->map);
 }
 
@@ -149,6 +165,7 @@ static struct unit_table *unit_table_of(struct binary *binary)
         binary->units = xcalloc(1, sizeof *binary->units);
         binary->units->files = TABLE_OF(struct unit_files);
         if (dwarf) {
+            binary->units->entries_size = binary_debug_section(binary, ".debug_info").size;
             index_units(binary, dwarf);
             binary->units->line_sections = find_line_sections(binary);
         }
@@ -275,6 +292,7 @@ static void search_unit(struct unit *unit, unsigned extent)
 
 void unit_find_all_subprograms(struct unit *unit)
 {
+    count_visit(unit->binary, unit->die.cu);
     search_unit(unit, SEARCHED_ALL);
 }
 
@@ -283,6 +301,7 @@ bool binary_subprogram_at(struct binary *binary, uint64_t address, struct subpro
     struct unit *unit = binary_unit_at(binary, address);
 
     for (unsigned extent = SEARCHED_NAMESPACES; unit && extent <= SEARCHED_ALL; extent++) {
+        count_visit(binary, unit->die.cu);
         search_unit(unit, extent);
 
         const struct mapped_range *range = range_map_find(&unit->map, address);
@@ -325,6 +344,7 @@ const char *unit_file_name(struct binary *binary, Dwarf_Die *unit_die, uint32_t 
     struct line_header header;
     Dwarf_Attribute attribute;
 
+    count_visit(binary, unit_die->cu);
     if (table->files.count > known && read_line_header(binary, unit_die, &header))
         file_table_read(&entry->files, &header, &table->line_sections,
                         dwarf_formstring(dwarf_attr(unit_die, DW_AT_comp_dir, &attribute)));
