@@ -90,7 +90,9 @@ setup() {
         perf2ranges >samples
     unwind -b library -b libvisit.so samples | records >given
     grep -Eq '^range [^ ]*/library [^ ]*/library:0x\w+ @ [^ ]*/libvisit.so:0x\w+ @ ' given
-    unwind samples | records | diff given -
+    # The C library is found too where its debug information is installed, and lengthens contexts.
+    unwind samples | records >found
+    grep -Eq '^range [^ ]*/library .*/library:0x\w+ @ [^ ]*/libvisit.so:0x\w+ @ ' found
 }
 
 @test "AArch64 traces from qemu get their true contexts" {
