@@ -172,8 +172,10 @@ bodies() {
             context = ""
             for (depth = int(rand() * 5); depth > 0; depth--)
                 context = context (context ? " @ " : "") "f" int(rand() * 12) ":" int(rand() * 2)
-            printf "line\t%s\tf%d\t%d\t%d\t%d\n", context ? context : "-", rand() * 12,
-                   1 + rand() * 1.1, 5 + rand() * 3, 10 ^ (rand() * 7)
+            key = sprintf("%s\tf%d\t%d", context ? context : "-", rand() * 12, 1 + rand() * 1.1)
+            printf "line\t%s\t%d\t%d\n", key, 5 + rand() * 3, 10 ^ (rand() * 7)
+            if (rand() < 0.5)
+                printf "attributes\t%s\t1\n", key
         }
     }' >profile
     preinline --keep-contexts profile 2>/dev/null >kept
