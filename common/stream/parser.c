@@ -179,7 +179,7 @@ static void remember_body(struct parser *parser, const struct fields *fields)
 {
     const char *start = fields->items[0].data + fields->items[0].size;
 
-    if (!fields->tabs || !record_has_body(parser->record.type))
+    if (!fields->tabs || fields->count <= BODY_FIELDS + 1 || !record_has_body(parser->record.type))
         return;
     buffer_add(&parser->last_body.text, start,
                (size_t)(fields->items[BODY_FIELDS + 1].data - start));

@@ -69,7 +69,7 @@ static void add_line(struct run *run, const struct parser *parser, struct text l
 
     if (order > 0)
         parser_fail(parser, "the line is out of order; --sorted reads the output of LC_ALL=C sort");
-    if (order < 0) {
+    if (order < 0 || !run->schema) {
         write_run(run, output);
         start_run(run, key, schema);
     }

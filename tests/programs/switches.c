@@ -16,6 +16,7 @@ void use(int value);
     CASE(n##6);                                                                                    \
     CASE(n##7)
 
+/* NOLINTBEGIN(bugprone-switch-missing-default-case): these are the shapes under test. */
 void plain(int value)
 {
     switch (value) {
@@ -95,3 +96,4 @@ two:
 stop:
     use(4);
 }
+/* NOLINTEND(bugprone-switch-missing-default-case) */
