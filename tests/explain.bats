@@ -15,7 +15,7 @@ build_and_record() {
     require "$CLANG"
     cp "$PROGRAMS/two-callers.c" .
     "$CLANG" "$@" "${LINK_FLAGS[@]}" two-callers.c -o app
-    softlbr -q --overhead 50 -n 300 -o app.data -- ./app 3000000 >/dev/null
+    softlbr -q --overhead 50 -n 300 -o app.data -- ./app 10000000 >/dev/null
 }
 
 @test "top lists functions, contexts and targets, demangled" {

@@ -7,8 +7,10 @@ bench: all $(check_PROGRAMS)
 clean-local:
 	rm -rf demo fixtures bench-work
 
+# EXTRA_DIST takes all of tests/, from the build directory too.
 dist-hook:
-	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
+	find $(distdir)/tests \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \) \
+	    -prune -exec rm -r {} +
 
 .PHONY: bench
 

@@ -2,19 +2,19 @@
 
 load helpers
 
-setup_file() {
-    cd "$BATS_FILE_TMPDIR" || return
-    require "$CLANG"
+make_recordings() (
+    mkdir -p "$1" && cd "$1" || return
     "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
-    require perf
-    softlbr -q --overhead 50 -n 60 -o plain.data -- ./app 3000000
-    softlbr -q --overhead 50 -n 60 -g -o stacks.data -- ./app 3000000
+    softlbr -q --overhead 50 -n 60 -o plain.data -- ./app 10000000
+    softlbr -q --overhead 50 -n 60 -g -o stacks.data -- ./app 10000000
     perf script -i plain.data --show-mmap-events -F ip,brstack >plain.txt
-}
+)
 
 setup() {
     common_setup
-    cp "$BATS_FILE_TMPDIR"/{app,plain.txt,plain.data,stacks.data} .
+    require "$CLANG" perf
+    made=$(FIXTURES=$BATS_FILE_TMPDIR fixture recordings make_recordings)
+    cp "$made"/{app,plain.txt,plain.data,stacks.data} .
     export TMPDIR=$PWD/tmp
     mkdir tmp
 }
@@ -70,7 +70,7 @@ stages() {
     assert_refused 'symbolize: '
     [[ $stderr != *emit:* ]]
     head -c 3000 plain.data >cut.data
-    run --separate-stderr profpipe -j 2 -b "$BATS_FILE_TMPDIR/app" -o out plain.data cut.data
+    run --separate-stderr profpipe -j 2 -b "$made/app" -o out plain.data cut.data
     assert_refused 'cut.data'
     assert_equal "$(<out)" old
     assert_equal "$(find . -name '.profpipe*')" ""

@@ -117,7 +117,7 @@ END
 @test "a few lines of awk stand in for flatten" {
     require "$CLANG"
     "$CLANG" "${PROBE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
-    softlbr -q -g --overhead 50 -n 200 -o perf.data -- ./app 2000000
+    softlbr -q -g --overhead 50 -n 200 -o perf.data -- ./app 10000000
     recipe awk >steps
     bash -eo pipefail steps
     perf2ranges perf.data | unwind -b app | symbolize -b app >contexts
@@ -129,7 +129,7 @@ END
     require "$CLANG"
     mkdir -p bin && ln -sf "$(command -v "$CLANG")" bin/clang
     "$CLANG" -O2 -g -fdebug-info-for-profiling -flto=thin -fuse-ld=lld "$PROGRAMS/two-callers.c" -o app-old
-    softlbr -q --overhead 50 -n 300 -o week.data -- ./app-old 3000000
+    softlbr -q --overhead 50 -n 300 -o week.data -- ./app-old 10000000
     sed 's/^    if (!mixes)/\n\n\n&/' "$PROGRAMS/two-callers.c" >app.c
     recipe weekly >steps
     PATH=$PWD/bin:$PATH bash -eo pipefail steps

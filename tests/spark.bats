@@ -2,25 +2,25 @@
 
 load helpers
 
-setup_file() {
-    require "$CLANG" "$SPARK_PREFIX/bin/python"
-    require_no_sanitizer
-    cd "$BATS_FILE_TMPDIR" || return
+make_fleet() (
+    mkdir -p "$1" && cd "$1" || return
     mkdir old new
     sed 's/^    if (!mixes)/\n\n&/' "$PROGRAMS/two-callers.c" >new/app.c
     cp "$PROGRAMS/two-callers.c" old/app.c
     for age in old new; do
         "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$age/app.c" -o "$age/app"
         for host in 1 2 3; do
-            softlbr -q -g --overhead 50 -n 200 -o "$age$host.data" -- "$age/app" 2000000
+            softlbr -q -g --overhead 50 -n 200 -o "$age$host.data" -- "$age/app" 10000000
         done
     done
     head -c 5000 new1.data >cut.data
-}
+)
 
 setup() {
     common_setup
-    cp -r "$BATS_FILE_TMPDIR"/* .
+    require "$CLANG" "$SPARK_PREFIX/bin/python"
+    require_no_sanitizer
+    cp -r "$(FIXTURES=$BATS_FILE_TMPDIR fixture fleet make_fleet)"/* .
     printf '%s\r\n' $'new1.data\t172800' $'new2.data\t172800' '' $'new3.data\t86400' \
         $'old1.data\t86400' $'old2.data\t0' $'old3.data\t0' $'cut.data\t0' >list
 }

@@ -89,7 +89,7 @@ static struct value result_of(const struct binary *binary, const struct path *pa
     if (operation->kind == OPERATION_SUM)
         return sum;
     if (sum.kind != INDEXED || !operation->size || operation->size > sizeof(uint64_t))
-        return (struct value){UNKNOWN};
+        return (struct value){.kind = UNKNOWN};
     return (struct value){ENTRY, .size = operation->size, .table = sum.address,
                           .is_signed = operation->is_signed || operation->size == 4,
                           .limit = is_checked(path, operation->index) ? path->check.limit : 0};
@@ -165,7 +165,8 @@ static void update_registers(const struct binary *binary, struct path *path,
                              const struct operation *operation)
 {
     bool assigns = operation->kind == OPERATION_SUM || operation->kind == OPERATION_LOAD;
-    struct value result = assigns ? result_of(binary, path, operation) : (struct value){UNKNOWN};
+    struct value result =
+        assigns ? result_of(binary, path, operation) : (struct value){.kind = UNKNOWN};
 
     path->registers[REGISTER_PC].kind = UNKNOWN;
     for (uint32_t left = operation->written; left; left &= left - 1)

@@ -101,7 +101,8 @@ static void fault(long unused)
 
     if (sigsetjmp(recovery, 1))
         return;
-    in_main(5000 + unused);
+    /* Long enough for the timer to fire between two signals. */
+    in_main(120000 + unused);
     if (++turn % 2)
         *read_only = 1;
     else
