@@ -32,8 +32,8 @@ def compare(binary, stacks):
     whole = measure([[*job, *recordings]])
     same = filecmp.cmp(WORK / "fleet.prof", WORK / "spark.prof", shallow=False)
     figure(f"{what}: Spark, wall for one recording", f"{start.wall:.1f} s")
-    more = f"{(whole.wall - start.wall) / gigabytes:.1f} s"
-    figure(f"{what}: Spark, more wall a GB", more, result="same bytes" if same else "DIFFERENT")
+    verdict = "same bytes" if same else "DIFFERENT"
+    figure(f"{what}: Spark, wall for {gigabytes:.1f} GB", f"{whole.wall:.1f} s", result=verdict)
     reduced = harness.shell('perf2ranges "$1" | unwind -b "$2" | wc -c', data, binary)
     figure(f"{what}: stream of {data.stat().st_size / 1e6:.0f} MB", f"{int(reduced) / 1e6:.1f} MB")
 
