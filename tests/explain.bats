@@ -29,6 +29,18 @@ build_and_record() {
     refute_line --partial mycrate
 }
 
+@test "long template arguments are elided, also those that libiberty cannot read" {
+    run -0 explain -f folded < <(tabs <<'END'
+line - _ZNSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE5clearEv 0 1 1
+line - _ZN3BoxIiElsEi 0 1 2
+line - _ZN3Box3getIiTnNSt9enable_ifIXsr3std7is_sameIT_iEE5valueEiE4typeELi0EEEvv 0 1 3
+END
+    )
+    assert_line 'std::vector<...>::clear 1'
+    assert_line 'Box<int>::operator<< 2'
+    assert_line 'Box::get<...> 3'
+}
+
 @test "the verdict tells too few samples from enough, and names other binaries" {
     run -0 explain profile <(tabs <<<$'symbolized app 100\nsamples libc 300')
     assert_line 'Too few samples (100) for a steady profile: record about 10 times as long.'

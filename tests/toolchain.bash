@@ -5,6 +5,7 @@ LLVM_VERSION=${LLVM_VERSION:-$(compgen -G '/usr/bin/clang-[0-9]*' | sed 's/.*-//
 CLANG=clang${LLVM_VERSION:+-$LLVM_VERSION}
 CLANGXX=clang++${LLVM_VERSION:+-$LLVM_VERSION}
 PROFGEN=llvm-profgen${LLVM_VERSION:+-$LLVM_VERSION}
+export PROFGEN
 PROFDATA=llvm-profdata${LLVM_VERSION:+-$LLVM_VERSION}
 
 # A prefix with pyspark and Java. bootstrap makes this one.

@@ -84,7 +84,8 @@ int main(int argc, char **argv)
         {0, "path-map", CLI_STRINGS(&view.path_map, "OLD=NEW"),
          "seek source files whose paths start with OLD under NEW"},
         {0, "mangled", CLI_FLAG(&view.titles.mangled), "show names as the profile spells them"},
-        {0, "parameters", CLI_FLAG(&view.titles.with_parameters), "show parameter types too"},
+        {0, "parameters", CLI_FLAG(&view.titles.with_parameters),
+         "show parameter types and long template arguments"},
         {0, "check", CLI_FLAG(&check), "validate streams instead"},
         {0},
     };

@@ -107,6 +107,14 @@ function colourOf(node)
     return `hsl(${change > 0 ? 8 : 212} ${Math.min(95, 250 * Math.abs(change))}% 76%)`;
 }
 
+// The end of a qualified name says more than its namespaces.
+function fit(title, letters)
+{
+    const ownName = title.lastIndexOf("::") + 2;
+    const start = ownName > 1 ? Math.min(Math.max(title.length - letters, 0), ownName) : 0;
+    return title.slice(start, start + letters);
+}
+
 function draw()
 {
     const canvas = byId("flame"), pixels = canvas.clientWidth, ratio = devicePixelRatio;
@@ -125,7 +133,7 @@ function draw()
             const letters = Math.floor((width - 5) / letterWidth);
             pen.fillStyle = "black";
             if (letters >= 3)
-                pen.fillText(titleOf(node).slice(0, letters), x + 3, depth * ROW_HEIGHT + 13);
+                pen.fillText(fit(titleOf(node), letters), x + 3, depth * ROW_HEIGHT + 13);
         }
     });
 }

@@ -2,6 +2,31 @@
 
 #include "common/keys/demangle.h"
 
+/* Template arguments can run to thousands of characters, which hide the function's own name. */
+static void elide_long_arguments(char *title)
+{
+    enum { LONGEST_KEPT = 40 };
+    char *out = title, *opening = NULL;
+    size_t depth = 0;
+
+    for (const char *in = title; *in; in++) {
+        struct text before = {title, (size_t)(out - title)};
+        bool in_operator =
+            text_take_suffix(&before, "operator") || text_take_suffix(&before, "operator<") ||
+            text_take_suffix(&before, "operator>") || text_take_suffix(&before, "operator<=") ||
+            text_take_suffix(&before, "-");
+
+        if (*in == '<' && !in_operator && depth++ == 0)
+            opening = out;
+        bool closes = *in == '>' && !in_operator && depth;
+        depth -= closes;
+        if (closes && !depth && out - opening > LONGEST_KEPT)
+            out = mempcpy(opening, "<...", 4);
+        *out++ = *in;
+    }
+    *out = '\0';
+}
+
 static char *make_title(const struct titles *titles, const struct name *name)
 {
     static const char unique[] = ".__uniq.";
@@ -9,6 +34,8 @@ static char *make_title(const struct titles *titles, const struct name *name)
     if (titles->mangled || !name->text)
         return xstrdup(name_shown(titles->keys, name));
     char *title = demangle(name->text, titles->with_parameters);
+    if (!titles->with_parameters && strcmp(title, name->text) != 0)
+        elide_long_arguments(title);
     char *suffix = strstr(title, unique);
     if (suffix && suffix > title) {
         const char *rest = suffix + strlen(unique);

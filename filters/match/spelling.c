@@ -84,40 +84,6 @@ static void hash_words(struct spelling *spelling, const char *readable)
     array_sort(&spelling->phrases, compare_phrases);
 }
 
-/* libiberty cannot read some of the template arguments that clang writes since version 18. They
- * follow the function's own name, which can be read when they are cut off. */
-static char *demangle_start(const char *symbol)
-{
-    enum { MAX_ATTEMPTS = 32 };
-    const char *cut = strstr(symbol, "Tn");
-    size_t size = cut ? (size_t)(cut - symbol) : strlen(symbol);
-
-    for (int attempt = 0; attempt < MAX_ATTEMPTS && (cut = memrchr(symbol, 'I', size)); attempt++) {
-        size = (size_t)(cut - symbol);
-
-        char *start = xasprintf("%.*s%s", (int)size, symbol, symbol[2] == 'N' ? "E" : "");
-        char *readable = demangle(start, true);
-        bool understood = strcmp(start, readable) != 0;
-        char *whole = understood ? xasprintf("%s<%s>", readable, cut) : NULL;
-
-        free(readable);
-        free(start);
-        if (whole)
-            return whole;
-    }
-    return xstrdup(symbol);
-}
-
-static char *readable_form(const char *symbol)
-{
-    char *readable = demangle(symbol, true);
-
-    if (strncmp(readable, "_Z", 2) != 0)
-        return readable;
-    free(readable);
-    return demangle_start(symbol);
-}
-
 void spelling_init(struct spelling *spelling, const struct name *name)
 {
     *spelling = (struct spelling){0};
@@ -126,7 +92,7 @@ void spelling_init(struct spelling *spelling, const struct name *name)
 
     const char *suffix = strstr(name->text, ".__uniq.");
     char *stem = xstrndup(name->text, suffix ? (size_t)(suffix - name->text) : name->size);
-    char *readable = readable_form(stem);
+    char *readable = demangle(stem, true);
     struct text start = text_of(readable);
 
     spelling->stem = hash_bytes(stem, strlen(stem));
