@@ -16,7 +16,7 @@ listed_cases() {
 check_tables() {
     "$@" -S "$PROGRAMS/switches.c" -o - | sed 's/\.Ltmp/.LBB_/g' >switches.s
     "$@" -w -Wa,-L -c switches.s
-    ld.lld switches.o -o switches --discard-none --defsym=use=plain -e plain
+    "$LLD" switches.o -o switches --discard-none --defsym=use=plain -e plain
     list-blocks switches >blocks
     awk '$4 == "switches" { for (i = 5; i <= NF; i++) print $i }' blocks | sort -u >found
     listed_cases | diff - found || fail "$*: the targets differ"
@@ -26,7 +26,7 @@ check_tables() {
 }
 
 @test "x86-64 jump tables have the targets that the compiler listed" {
-    require "$CLANG" gcc ld.lld
+    require "$CLANG" gcc "$LLD"
     for compiler in "$CLANG" gcc; do
         for flags in "-O2 -fpie" "-O2 -fno-pie" "-Os -fpie -fcf-protection"; do
             # shellcheck disable=SC2086 # Several flags.
@@ -36,7 +36,7 @@ check_tables() {
 }
 
 @test "AArch64 jump tables have the targets that clang listed" {
-    require "$CLANG" ld.lld
+    require "$CLANG" "$LLD"
     for flags in "-O2 -fpie" "-O2 -fno-pie" "-Os -mbranch-protection=standard"; do
         # shellcheck disable=SC2086 # Several flags.
         check_tables "$CLANG" --target=aarch64-linux-gnu $flags
@@ -44,7 +44,7 @@ check_tables() {
 }
 
 @test "AArch64 jump tables have the targets that GCC listed" {
-    require aarch64-linux-gnu-gcc ld.lld
+    require aarch64-linux-gnu-gcc "$LLD"
     for level in -O0 -O2 -Os; do
         check_tables aarch64-linux-gnu-gcc "$level"
     done

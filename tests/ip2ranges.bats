@@ -278,9 +278,9 @@ record_timer() {
 }
 
 @test "an AArch64 program's samples are fitted to its graph" {
-    require "$CLANG" ld.lld
+    require "$CLANG" "$LLD"
     "$CLANG" --target=aarch64-linux-gnu -O2 -c "$PROGRAMS/switches.c"
-    ld.lld switches.o -o switches --defsym=use=plain -e plain
+    "$LLD" switches.o -o switches --defsym=use=plain -e plain
     local start jump hot
     read -r _ start jump _ _ _ hot _ < <(list-blocks switches masked | grep switches)
     printf 'ip [absolute] - 0x%s 50\n' "$start" "$jump" "$hot" | ip2ranges -b switches >out

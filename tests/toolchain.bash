@@ -4,6 +4,7 @@
 LLVM_VERSION=${LLVM_VERSION:-$(compgen -G '/usr/bin/clang-[0-9]*' | sed 's/.*-//' | sort -n | tail -n 1)}
 CLANG=clang${LLVM_VERSION:+-$LLVM_VERSION}
 CLANGXX=clang++${LLVM_VERSION:+-$LLVM_VERSION}
+LLD=ld.lld${LLVM_VERSION:+-$LLVM_VERSION}
 PROFGEN=llvm-profgen${LLVM_VERSION:+-$LLVM_VERSION}
 export PROFGEN
 PROFDATA=llvm-profdata${LLVM_VERSION:+-$LLVM_VERSION}
