@@ -105,3 +105,13 @@ END
     run --separate-stderr piped 'ulimit -v 16000; aggregate keys'
     assert_refused 'out of memory'
 }
+
+@test "long work shows progress on a terminal, and nowhere else" {
+    require script
+    seq -f 'user a%.0f 1' 70000 >many
+    slow='{ cat many; sleep 1.3; cat many; } | aggregate -o out'
+    run -0 script --quiet --return --command "$slow" /dev/null </dev/null
+    assert_output --regexp 'aggregate: [0-9]+ records'
+    run -0 piped "$slow"
+    assert_output ""
+}

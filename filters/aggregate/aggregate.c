@@ -1,4 +1,5 @@
 /* aggregate: any streams as one, with equal keys merged, in a fixed order. */
+#include "common/base/progress.h"
 #include "filters/aggregate/sorted.h"
 #include "filters/aggregate/totals.h"
 #include "filters/aggregate/weights.h"
@@ -7,6 +8,21 @@ struct settings {
     cli_strings weights;
     bool normalize, expand, sorted;
 };
+
+static void add_records(struct totals *totals, struct reader *reader, const struct weight *weights)
+{
+    enum { RECORDS_BETWEEN_UPDATES = 1 << 16 };
+    struct progress progress;
+    uint64_t count = 0;
+
+    progress_start(&progress, "records", 0);
+    for (const struct record *record; (record = reader_next(reader));) {
+        totals_add(totals, record, weights[reader->source]);
+        if (++count % RECORDS_BETWEEN_UPDATES == 0)
+            progress_update(&progress, count);
+    }
+    progress_finish(&progress);
+}
 
 static void merge_in_memory(const struct cli *cli, const struct settings *settings,
                             struct weight *weights, struct writer *writer)
@@ -22,8 +38,7 @@ static void merge_in_memory(const struct cli *cli, const struct settings *settin
         reader_rewind(&reader);
     }
     totals_init(&totals, &keys, settings->expand);
-    for (const struct record *record; (record = reader_next(&reader));)
-        totals_add(&totals, record, weights[reader.source]);
+    add_records(&totals, &reader, weights);
     reader_close(&reader);
     totals_write(&totals, writer);
     totals_deinit(&totals);

@@ -1,5 +1,6 @@
 #include "filters/aggregate/sorted.h"
 
+#include "common/base/progress.h"
 #include "common/stream/framing.h"
 #include "common/stream/parser.h"
 #include "common/stream/spell.h"
@@ -88,8 +89,10 @@ void reduce_sorted(const char *path, bool fragment, struct weight weight, struct
     struct framing framing = {.fragment = fragment};
     struct keys keys = {0};
     struct run run = {0};
+    struct progress progress;
     uint64_t last_reset = 0;
 
+    progress_start(&progress, "lines", 0);
     input_open(&framing.input, path);
     struct parser parser = {.keys = &keys, .file = framing.input.name};
     for (struct text line; framing_next(&framing, &line);) {
@@ -99,8 +102,10 @@ void reduce_sorted(const char *path, bool fragment, struct weight weight, struct
         if (framing.input.offset - last_reset > TEXT_BETWEEN_RESETS) {
             forget_keys(&parser);
             last_reset = framing.input.offset;
+            progress_update(&progress, parser.line);
         }
     }
+    progress_finish(&progress);
     write_run(&run, &writer->output);
     forget_keys(&parser);
     buffer_deinit(&run.key);
