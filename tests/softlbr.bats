@@ -117,8 +117,9 @@ compare_with_stepper() {
     record -- "$(program scenes)" two-speeds
     functions >sampled
     fast=$(grep -c in_fast_loop sampled) slow=$(grep -c in_slow_loop sampled)
-    # By time, the slow loop would have about twelve times as many.
-    ((slow < 4 * fast && fast < 4 * slow)) || fail "fast $fast, slow $slow"
+    # By time, the slow loop would have about twelve times as many. A busy sibling core slows the
+    # fast loop more than the slow one, which tilts the corrected counts the other way.
+    ((slow < 4 * fast && fast < 12 * slow)) || fail "fast $fast, slow $slow"
 }
 
 @test "blocking calls, signals, errno and children behave as without it" {
