@@ -35,6 +35,12 @@ void buffer_add_hex(struct buffer *buffer, uint64_t number, size_t digits)
         out[--digits] = "0123456789abcdef"[number & 15];
 }
 
+void buffer_add_hex_bytes(struct buffer *buffer, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        buffer_add_hex(buffer, ((const uint8_t *)bytes)[i], 2);
+}
+
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
     char *printed;

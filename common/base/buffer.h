@@ -49,6 +49,8 @@ static inline struct text buffer_text(const struct buffer *buffer)
 void buffer_add_decimal(struct buffer *buffer, uint64_t number);
 /* Lower case, without 0x, and padded with zeros to at least `digits`. */
 void buffer_add_hex(struct buffer *buffer, uint64_t number, size_t digits);
+/* Two lower-case digits for each byte. */
+void buffer_add_hex_bytes(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);
 

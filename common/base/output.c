@@ -30,10 +30,16 @@ void write_all(int fd, struct text bytes, const char *name)
     }
 }
 
-int open_scratch_file(void)
+char *scratch_template(void)
 {
     const char *directory = getenv("TMPDIR");
-    char *path = xasprintf("%s/profpipe.XXXXXX", directory && *directory ? directory : P_tmpdir);
+
+    return xasprintf("%s/profpipe.XXXXXX", directory && *directory ? directory : P_tmpdir);
+}
+
+int open_scratch_file(void)
+{
+    char *path = scratch_template();
     int fd = mkostemp(path, O_CLOEXEC);
 
     if (fd < 0 || unlink(path) != 0)

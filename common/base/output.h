@@ -34,6 +34,9 @@ void output_printf(struct output *output, const char *format, ...) PRINTF_LIKE(2
 /* `name` is for the message. */
 void write_all(int fd, struct text bytes, const char *name);
 
+/* A path in TMPDIR, for mkstemp or mkdtemp. The caller frees it. */
+NEVER_NULL char *scratch_template(void);
+
 /* A file in TMPDIR that has no name, and so vanishes when the caller closes it. */
 int open_scratch_file(void);
 

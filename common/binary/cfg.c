@@ -211,10 +211,3 @@ void cfg_deinit(struct cfg *cfg)
     free(cfg->block_of);
     free(cfg->lists);
 }
-
-const struct block *cfg_block_at(const struct cfg *cfg, uint64_t address)
-{
-    uint32_t position = position_of(cfg, address);
-
-    return position == NO_TARGET ? NULL : &cfg->blocks.items[cfg->block_of[position]];
-}

@@ -63,9 +63,6 @@ void cfg_builder_deinit(struct cfg_builder *builder);
 void cfg_build(struct cfg *cfg, struct cfg_builder *builder, struct function *function);
 void cfg_deinit(struct cfg *cfg);
 
-/* The block with an instruction that starts at the address, or NULL. */
-const struct block *cfg_block_at(const struct cfg *cfg, uint64_t address);
-
 static inline const struct instruction *block_first(const struct cfg *cfg,
                                                     const struct block *block)
 {

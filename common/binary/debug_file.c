@@ -147,11 +147,11 @@ static const char *name_of_shared(struct binary *binary, struct buffer *build_id
         return cursor_string(&cursor, "the supplementary file's name").data;
     }
     ssize_t size = dwelf_dwarf_gnu_debugaltlink(binary->debug_file->view.dwarf, &name, &id);
-    for (ssize_t i = 0; i < size; i++)
-        buffer_add_hex(build_id, ((const uint8_t *)id)[i], 2);
-    if (size > 0)
-        buffer_add_char(build_id, '\0');
-    return size > 0 ? name : NULL;
+    if (size <= 0)
+        return NULL;
+    buffer_add_hex_bytes(build_id, id, (size_t)size);
+    buffer_add_char(build_id, '\0');
+    return name;
 }
 
 static void attach_shared(struct binary *binary, struct debug_file *debug)

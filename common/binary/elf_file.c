@@ -64,8 +64,7 @@ static char *read_build_id(Elf *elf)
 
     if (size <= 0)
         return NULL;
-    for (ssize_t i = 0; i < size; i++)
-        buffer_add_hex(&text, ((const uint8_t *)bytes)[i], 2);
+    buffer_add_hex_bytes(&text, bytes, (size_t)size);
     buffer_add_char(&text, '\0');
     return text.data;
 }

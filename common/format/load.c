@@ -67,15 +67,3 @@ void load_records(const char *path, bool fragment, struct record_sink sink)
         fail_unknown(&input);
     load_stream(&input, fragment, sink);
 }
-
-static void take_sample_record(const struct record_sink *sink, const struct record *record)
-{
-    profile_take(sink->state, sink->reader, record);
-}
-
-void load_sample_profile(const char *path, bool fragment, struct profile *profile)
-{
-    load_records(path, fragment,
-                 (struct record_sink){profile->keys, take_sample_record, .state = profile});
-    profile_settle(profile);
-}

@@ -9,7 +9,4 @@
 /* Delivers the file's content as stream records. `fragment` accepts a stream that was cut. */
 void load_records(const char *path, bool fragment, struct record_sink sink);
 
-/* Adds the file's sample profile, ignores all else, and settles. */
-void load_sample_profile(const char *path, bool fragment, struct profile *profile);
-
 #endif

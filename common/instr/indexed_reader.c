@@ -138,8 +138,7 @@ static void read_binary_ids(const struct indexed *file)
 
         cursor_bytes(&section, padding_after(size), "a binary id's padding");
         hex.size = 0;
-        for (size_t i = 0; i < size; i++)
-            buffer_add_hex(&hex, bytes[i], 2);
+        buffer_add_hex_bytes(&hex, bytes, size);
         if (is_build_id(buffer_text(&hex)))
             sink_put(decoder->sink,
                      &(struct record){RECORD_BINARY,

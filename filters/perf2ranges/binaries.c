@@ -86,6 +86,5 @@ size_t build_id_true_size(const struct build_id *id)
 
 void build_id_spell(struct buffer *out, const struct build_id *id, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        buffer_add_hex(out, id->bytes[i], 2);
+    buffer_add_hex_bytes(out, id->bytes, size);
 }

@@ -6,7 +6,6 @@
 
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -89,8 +88,7 @@ static void check_paths(const struct conversion *conversion)
 /* In a directory of its own, because perf sets an existing file aside. The caller frees it. */
 static char *make_recording_path(void)
 {
-    const char *parent = getenv("TMPDIR");
-    char *directory = xasprintf("%s/profpipe.XXXXXX", parent && *parent ? parent : P_tmpdir);
+    char *directory = scratch_template();
 
     if (!mkdtemp(directory))
         fail_errno("cannot make the directory %s (set TMPDIR)", directory);
