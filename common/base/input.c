@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The fuzzers make it small, so that short inputs cross refills of the buffer. */
@@ -155,4 +156,12 @@ void input_make_seekable(struct input *input)
     close(input->fd);
     input->fd = copy;
     input_seek(input, 0);
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }

@@ -53,4 +53,7 @@ void input_make_seekable(struct input *input);
 /* Seeking to 0 also starts the line numbers again. */
 void input_seek(struct input *input, uint64_t offset);
 
+/* Whether both paths lead to one regular file. */
+bool is_same_file(const char *a, const char *b);
+
 #endif

@@ -1,12 +1,13 @@
 #include "common/binary/binary_set.h"
 
 #include "common/base/hash.h"
+#include "common/base/input.h"
 #include "common/binary/kernel.h"
 #include "common/binary/probes.h"
 #include "common/binary/search.h"
 #include "common/keys/keys.h"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 bool placement_to_address(const struct placement *placement, uint64_t recorded, uint64_t *address)
 {
@@ -30,14 +31,6 @@ bool placement_to_recorded(const struct placement *placement, uint64_t address, 
 static bool has_build_id(const struct binary *binary, const char *recorded)
 {
     return build_id_matches(binary->build_id, recorded);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 /* A recording has the name of the file itself, never that of a symbolic link to it. */
@@ -167,7 +160,7 @@ void binary_set_declare(struct binary_set *set, struct text key, struct text pat
     char *copy = xstrndup(path.data, path.size);
 
     /* Hosts may keep one binary at different paths, of which any that exists here will do. */
-    if (!recorded->path || (set->searches && is_same_file(copy, copy))) {
+    if (!recorded->path || (set->searches && access(copy, R_OK) == 0)) {
         free(recorded->path);
         recorded->path = copy;
         recorded->resolved = recorded->placement.binary != NULL;

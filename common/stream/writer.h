@@ -25,4 +25,9 @@ void writer_close(struct writer *writer);
 void writer_put_skipped(struct writer *writer, struct keys *keys, const struct label *binary,
                         const char *unit, const char *reason, uint64_t count);
 
+/* Reasons for ranges that several filters give, and that must add up as one. */
+#define REASON_UNMAPPED "in no known mapping"
+#define REASON_BROKEN "that end in the kernel or another binary"
+#define REASON_BACKWARD "that run backwards"
+
 #endif

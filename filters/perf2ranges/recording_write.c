@@ -13,9 +13,9 @@ static const struct {
     [SKIP_MALFORMED_LINE] = {"lines", "that are not perf script output"},
     [SKIP_NO_BRANCHES] = {"samples", "without branch entries"},
     [SKIP_REPEAT] = {"branches", "that repeat the entry before"},
-    [SKIP_BACKWARD] = {"ranges", "that run backwards"},
-    [SKIP_BROKEN] = {"ranges", "that end in the kernel or another binary"},
-    [SKIP_UNMAPPED] = {"ranges", "in no known mapping"},
+    [SKIP_BACKWARD] = {"ranges", REASON_BACKWARD},
+    [SKIP_BROKEN] = {"ranges", REASON_BROKEN},
+    [SKIP_UNMAPPED] = {"ranges", REASON_UNMAPPED},
 };
 
 /* A range, or a branch. */

@@ -1,4 +1,5 @@
 /* profpipe: picks the stages for recordings, or for a command to record, and runs them. */
+#include "common/base/input.h"
 #include "common/base/output.h"
 #include "common/format/gcc.h"
 #include "filters/profpipe/plan.h"
@@ -133,10 +134,7 @@ static int record_and_convert(struct settings *settings, char *const *program)
 
 static void refuse_to_replace(const char *output, const char *input)
 {
-    struct stat a, b;
-
-    if (output && input && stat(output, &a) == 0 && stat(input, &b) == 0 && S_ISREG(a.st_mode) &&
-        a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+    if (output && input && is_same_file(output, input))
         fail_usage("writing %s would replace an input; choose another name", output);
 }
 

@@ -9,7 +9,7 @@ static const struct {
 } fates[RANGE_FATE_COUNT] = {
     [RANGE_OUTSIDE_FUNCTIONS] = {"in linker stubs or outside all functions", SAME_BUILD},
     [RANGE_OFF_INSTRUCTIONS] = {"that start or end inside an instruction", SAME_BUILD},
-    [RANGE_BACKWARDS] = {"that run backwards", "record again"},
+    [RANGE_BACKWARDS] = {REASON_BACKWARD, "record again"},
     [RANGE_ACROSS_FUNCTIONS] = {"that cross from one function into another",
                                 "record every kind of branch (perf record -b)"},
     [RANGE_PAST_BRANCH] = {"that pass a call, return or jump",

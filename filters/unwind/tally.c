@@ -34,9 +34,9 @@ enum loss { LOSS_UNMAPPED, LOSS_BROKEN, LOSS_BACKWARD, LOSS_UNRELATED, LOSS_FRAM
 static const struct {
     const char *unit, *reason;
 } loss_names[LOSS_COUNT] = {
-    [LOSS_UNMAPPED] = {"ranges", "in no known mapping"},
-    [LOSS_BROKEN] = {"ranges", "that end in the kernel or another binary"},
-    [LOSS_BACKWARD] = {"ranges", "that run backwards"},
+    [LOSS_UNMAPPED] = {"ranges", REASON_UNMAPPED},
+    [LOSS_BROKEN] = {"ranges", REASON_BROKEN},
+    [LOSS_BACKWARD] = {"ranges", REASON_BACKWARD},
     [LOSS_UNRELATED] = {"stacks", "that do not fit their branches"},
     [LOSS_FRAMELESS] = {"stacks", "of code without frame pointers"},
 };
