@@ -4,12 +4,17 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <setjmp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MESSAGE_SIZE = 8192 };
+
+static jmp_buf *rescue; /* Of the innermost attempt. */
+static char *rescued_message;
 
 /* One write, so that the messages of a pipeline's stages do not interleave. Control characters
  * come from the input, and must not reach the terminal. */
@@ -40,10 +45,29 @@ void remark(const char *format, ...)
     va_end(arguments);
 }
 
+char *attempt(void (*work)(void *state), void *state)
+{
+    jmp_buf here, *outer = rescue;
+
+    if (setjmp(here)) {
+        rescue = outer;
+        return rescued_message;
+    }
+    rescue = &here;
+    work(state);
+    rescue = outer;
+    return NULL;
+}
+
 void fail(const char *format, ...)
 {
     va_list arguments;
 
+    va_start(arguments, format);
+    bool rescued = rescue && vasprintf(&rescued_message, format, arguments) >= 0;
+    va_end(arguments);
+    if (rescued)
+        longjmp(*rescue, 1);
     va_start(arguments, format);
     report("", format, arguments, NULL);
     va_end(arguments);

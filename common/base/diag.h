@@ -23,6 +23,10 @@ _Noreturn void vfail_at(const char *file, uint64_t line, const char *format, va_
 /* Exits with status 2 and points to --help. */
 _Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1);
 
+/* Runs `work`, and returns NULL. If it calls fail(), returns the message instead, for the caller to
+ * free; what `work` was building is then unfinished, and may leak. Other failures stay fatal. */
+char *attempt(void (*work)(void *state), void *state);
+
 /* How every failure leaves. Weak, so that a fuzz target can jump back to its loop instead. */
 _Noreturn void exit_failed(int status);
 
