@@ -39,7 +39,7 @@ two_ways() {
 
 record_two_ways() {
     compile_halves "$1" -o "$2"
-    "$(stepper)" -g -n 150 -o "$2.data" -- "$2" 1000000000
+    "$(stepper)" -g -n 150 -i 0 -o "$2.data" -- "$2" 1000000000
 }
 
 # compile_halves one|two|thin|line [FLAG...]: as one file, as two, as two with ThinLTO, or as one

@@ -29,7 +29,7 @@ int other(int x) { return x ^ 5; }
 int main(void) { for (volatile int sum;;) sum = hot(1000, other); }
 END
     gcc -O2 -g main.c "$PROGRAMS/branches.c" -o app
-    "$(stepper)" -n 40 -i 500 -o perf.data -- ./app
+    "$(stepper)" -n 40 -i 0 -o perf.data -- ./app
     release=$(gcc -dumpversion)
     perf2ranges perf.data | symbolize -b app | emit -f gcc --gcc-version "${release%%.*}" -o profile
     gcc -O2 -g -c -fauto-profile=profile -fdump-ipa-afdo-details=dump "$PROGRAMS/branches.c"
@@ -53,7 +53,7 @@ __attribute__((noinline)) int spin(int rounds)
 int main() { for (volatile int sum;;) sum = spin(100000); }
 END
     g++ -O2 -g -flto app.cc -o app
-    "$(stepper)" -n 10 -i 500 -o perf.data -- ./app
+    "$(stepper)" -n 20 -i 0 -o perf.data -- ./app
     release=$(gcc -dumpversion)
     perf2ranges perf.data | symbolize -b app | emit -f gcc --gcc-version "${release%%.*}" -o profile
     loop=$(ingest profile | awk '$1 == "line" && $3 ~ /^_Z.*spinEi$/ && int($5) == 4 { print $6 }')
@@ -79,7 +79,7 @@ int main(int count, char **words)
 }
 END
     g++ -O2 -g app.cc -o app
-    "$(stepper)" -n 40 -i 500 -o perf.data -- ./app
+    "$(stepper)" -n 40 -i 0 -o perf.data -- ./app
     release=$(gcc -dumpversion)
     profpipe -f gcc --gcc-version "${release%%.*}" -b app -o profile perf.data
     loop=$(ingest profile | awk '$1 == "line" && $3 != "main" && int($5) == 4 { print $6 }')

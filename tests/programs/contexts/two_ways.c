@@ -52,12 +52,23 @@ APART unsigned downward(unsigned value)
     return route(value, no) ^ 2;
 }
 
+/* Compilers find a call hot only if more than 1% of all counts are lower. */
+APART static void seldom(void)
+{
+    sink += 1;
+    sink *= 3;
+    sink ^= 5;
+    sink -= 7;
+    sink |= 9;
+    sink <<= 1;
+}
+
 int main(int argc, char **argv)
 {
     for (long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1; rounds; rounds--) {
         sink = downward(upward(sink));
-        if (rounds % 4 == 0) /* Compilers find a call hot only beside something cooler. */
-            sink = fall(sink);
+        if (rounds % 4 == 0)
+            seldom();
     }
 }
 #endif
