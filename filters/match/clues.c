@@ -24,15 +24,17 @@ struct clue {
 };
 
 typedef ARRAY(struct clue) clue_array;
+typedef ARRAY(const struct name *) name_array;
 
 struct holders {
     struct clue key;
-    ARRAY(const struct name *) names; /* At most one too many. */
+    name_array names; /* At most one too many. */
 };
 
-struct callers {
+struct orphan {
     const struct name *key;
-    ARRAY(const struct name *) names;
+    clue_array clues;
+    const struct name *last_caller;
 };
 
 struct tallied_lead {
@@ -91,17 +93,74 @@ static void add_code_clues(clue_array *clues, struct roster *roster, const struc
     }
 }
 
-/* Empties `clues`. */
+/* Gives each orphan that the function calls the clues of that call. */
+static bool describe_callees(struct clue_index *index, const struct outline *caller,
+                             const struct name *successor)
+{
+    bool any = false;
+
+    ARRAY_EACH(call, &caller->calls) {
+        struct orphan *orphan = table_find(&index->orphans, (const void *)&call->callee);
+
+        if (!orphan || orphan->last_caller == successor)
+            continue;
+        add_caller_clues(&orphan->clues, successor, roster_spelling(index->roster, call->callee));
+        orphan->last_caller = successor;
+        any = true;
+    }
+    return any;
+}
+
+static void describe_orphan(struct clue_index *index, const struct entry *entry)
+{
+    struct orphan *orphan = table_insert(&index->orphans, (const void *)&entry->name);
+
+    add_name_clues(&orphan->clues, roster_spelling(index->roster, entry->name));
+    if (entry->versions.count)
+        add_code_clues(&orphan->clues, index->roster, outline_fullest(entry->versions.items[0]));
+}
+
+/* Adds to `callers` the new functions that called an orphan in the old code. */
+static void describe_orphans(struct clue_index *index, name_array *callers)
+{
+    struct roster *roster = index->roster;
+
+    ARRAY_EACH(entry, &roster->profiled)
+        if (roster_is_orphan(roster, (*entry)->name))
+            describe_orphan(index, *entry);
+    ARRAY_EACH(entry, &roster->profiled) {
+        const struct name *successor = roster_successor(roster, (*entry)->name);
+
+        if (successor && (*entry)->versions.count && catalogue_outline(&roster->new, successor) &&
+            describe_callees(index, roster_version(roster, (*entry)->name, 0), successor))
+            array_push(callers, successor);
+    }
+}
+
+/* Empties `clues`. Most of them are no orphan's, and are not kept. */
 static void file_under(struct clue_index *index, clue_array *clues, const struct name *name)
 {
     ARRAY_EACH(clue, clues) {
-        struct holders *holders = table_insert(&index->holders, clue);
+        struct holders *holders = table_find(&index->holders, clue);
 
-        if (holders->names.count <= MAX_HOLDERS &&
+        if (holders && holders->names.count <= MAX_HOLDERS &&
             (!holders->names.count || array_last(&holders->names) != name))
             array_push(&holders->names, name);
     }
     clues->count = 0;
+}
+
+static void file_callees(struct clue_index *index, clue_array *clues, const struct name *caller)
+{
+    struct roster *roster = index->roster;
+    const struct outline *outline = catalogue_outline_so_far(&roster->new, caller);
+
+    ARRAY_EACH(call, &outline->calls) {
+        if (roster_is_newcomer(roster, call->callee)) {
+            add_caller_clues(clues, caller, roster_spelling(roster, call->callee));
+            file_under(index, clues, call->callee);
+        }
+    }
 }
 
 static void file_newcomers(struct clue_index *index, clue_array *clues)
@@ -109,77 +168,42 @@ static void file_newcomers(struct clue_index *index, clue_array *clues)
     struct roster *roster = index->roster;
 
     ARRAY_EACH(listing, &roster->new.listings) {
-        const struct name *name = *listing ? (*listing)->outline.name : NULL;
+        struct outline *outline = *listing ? &(*listing)->outline : NULL;
 
-        if (!name || !roster_is_newcomer(roster, name))
+        if (!outline || !roster_is_newcomer(roster, outline->name))
             continue;
-        catalogue_outline_so_far(&roster->new, name);
-        add_name_clues(clues, roster_spelling(roster, name));
-        add_code_clues(clues, roster, &(*listing)->outline);
-        file_under(index, clues, name);
-    }
-}
-
-static void file_callees(struct clue_index *index, clue_array *clues, const struct entry *caller)
-{
-    struct roster *roster = index->roster;
-    const struct name *successor = roster_successor(roster, caller->name);
-    const struct outline *old = roster_version(roster, caller->name, 0);
-    const struct outline *new = successor ? catalogue_outline(&roster->new, successor) : NULL;
-
-    if (!old || !new)
-        return;
-    ARRAY_EACH(call, &new->calls) {
-        if (roster_is_newcomer(roster, call->callee)) {
-            add_caller_clues(clues, successor, roster_spelling(roster, call->callee));
-            file_under(index, clues, call->callee);
-        }
-    }
-    ARRAY_EACH(call, &old->calls) {
-        if (roster_is_orphan(roster, call->callee)) {
-            struct callers *callers = table_insert(&index->callers, (const void *)&call->callee);
-
-            if (!callers->names.count || array_last(&callers->names) != successor)
-                array_push(&callers->names, successor);
-        }
+        outline_settle(outline);
+        add_name_clues(clues, roster_spelling(roster, outline->name));
+        add_code_clues(clues, roster, outline);
+        file_under(index, clues, outline->name);
     }
 }
 
 void clue_index_init(struct clue_index *index, struct roster *roster)
 {
+    name_array callers = {0};
     clue_array clues = {0};
 
-    *index = (struct clue_index){roster, TABLE_OF(struct holders), TABLE_OF(struct callers)};
-    ARRAY_EACH(entry, &roster->profiled)
-        file_callees(index, &clues, *entry);
+    *index = (struct clue_index){roster, TABLE_OF(struct orphan), TABLE_OF(struct holders)};
+    describe_orphans(index, &callers);
+    TABLE_EACH(struct orphan, orphan, &index->orphans)
+        ARRAY_EACH(clue, &orphan->clues)
+            table_insert(&index->holders, clue);
+    ARRAY_EACH(caller, &callers)
+        file_callees(index, &clues, *caller);
     file_newcomers(index, &clues);
     array_deinit(&clues);
+    array_deinit(&callers);
 }
 
 void clue_index_deinit(struct clue_index *index)
 {
+    TABLE_EACH(struct orphan, orphan, &index->orphans)
+        array_deinit(&orphan->clues);
     TABLE_EACH(struct holders, holders, &index->holders)
         array_deinit(&holders->names);
-    TABLE_EACH(struct callers, callers, &index->callers)
-        array_deinit(&callers->names);
+    table_deinit(&index->orphans);
     table_deinit(&index->holders);
-    table_deinit(&index->callers);
-}
-
-static clue_array clues_of(const struct clue_index *index, const struct entry *orphan)
-{
-    struct roster *roster = index->roster;
-    const struct spelling *spelling = roster_spelling(roster, orphan->name);
-    const struct callers *callers = table_find(&index->callers, (const void *)&orphan->name);
-    clue_array clues = {0};
-
-    add_name_clues(&clues, spelling);
-    if (orphan->versions.count)
-        add_code_clues(&clues, roster, outline_fullest(orphan->versions.items[0]));
-    if (callers)
-        ARRAY_EACH(caller, &callers->names)
-            add_caller_clues(&clues, *caller, spelling);
-    return clues;
 }
 
 static int compare_leads(const void *left, const void *right)
@@ -194,12 +218,12 @@ void clue_index_find(const struct clue_index *index, const struct entry *orphan,
 {
     const struct spelling *spelling = roster_spelling(index->roster, orphan->name);
     struct table tally = TABLE_OF(struct tallied_lead);
-    clue_array clues = clues_of(index, orphan);
+    const struct orphan *described = table_find(&index->orphans, (const void *)&orphan->name);
 
-    ARRAY_EACH(clue, &clues) {
+    ARRAY_EACH(clue, &described->clues) {
         const struct holders *holders = table_find(&index->holders, clue);
 
-        if (!holders || holders->names.count > MAX_HOLDERS)
+        if (holders->names.count > MAX_HOLDERS)
             continue;
         ARRAY_EACH(name, &holders->names) {
             struct tallied_lead *entry = table_insert(&tally, (const void *)name);
@@ -217,5 +241,4 @@ void clue_index_find(const struct clue_index *index, const struct entry *orphan,
     array_sort(leads, compare_leads);
     leads->count = MIN(leads->count, MAX_LEADS);
     table_deinit(&tally);
-    array_deinit(&clues);
 }

@@ -15,15 +15,15 @@ typedef ARRAY(struct lead) lead_array;
 
 struct clue_index {
     struct roster *roster; /* Borrowed. */
-    struct table holders;  /* Newcomers, by clue. */
-    struct table callers;  /* The successors of each orphan's callers. */
+    struct table orphans;  /* With their clues. */
+    struct table holders;  /* For each of those clues, the newcomers that have it. */
 };
 
 /* Of the roster and the code that has been read, as they are now. */
 void clue_index_init(struct clue_index *index, struct roster *roster);
 void clue_index_deinit(struct clue_index *index);
 
-/* Fills an empty array, strongest first. */
+/* Fills an empty array, strongest first. The orphan must have been one in clue_index_init. */
 void clue_index_find(const struct clue_index *index, const struct entry *orphan, lead_array *leads);
 
 #endif

@@ -18,8 +18,11 @@ struct candidate {
     struct entry *orphan;
     const struct name *name;
     double likeness, fit, evidence, merit;
+    bool clear;                  /* Its merit is far above any rival's. */
     bool same_checksum, related; /* Related: called from the same function. */
 };
+
+typedef ARRAY(struct candidate) candidate_array;
 
 static size_t count_orphan_calls(struct roster *roster, const struct outline *outline)
 {
@@ -152,15 +155,12 @@ static void follow_calls_of(struct roster *roster, struct entry *caller, entry_a
     placement_deinit(&placement);
 }
 
-/* Empties `pending`, and returns how many functions it renamed. */
-static size_t follow_calls(struct roster *roster, entry_array *pending)
+/* Empties `pending`, to which each function that it renames is added on the way. */
+static void follow_calls(struct roster *roster, entry_array *pending)
 {
-    size_t given = pending->count, done = 0;
-
-    for (; done < pending->count; done++)
+    for (size_t done = 0; done < pending->count; done++)
         follow_calls_of(roster, pending->items[done], pending);
     pending->count = 0;
-    return done - given;
 }
 
 static bool convinces_alone(const struct candidate *candidate)
@@ -176,10 +176,9 @@ static bool convinces_alone(const struct candidate *candidate)
     return candidate->fit >= 0.65 && candidate->evidence >= (candidate->related ? 10 : 20);
 }
 
-/* The orphan's best candidate, unless another is about as good. While patient, it leaves close
- * calls for the orphan's callers to decide once they are found. */
+/* The orphan's best candidate, unless another is about as good. */
 static struct candidate propose(struct roster *roster, const struct clue_index *index,
-                                struct entry *orphan, bool patient)
+                                struct entry *orphan)
 {
     lead_array leads = {0};
     struct candidate best = {0};
@@ -199,11 +198,11 @@ static struct candidate propose(struct roster *roster, const struct clue_index *
 
     /* Instances of one template have the same code, and names that differ in little. */
     double least_margin = best.likeness >= SAME_BASE_NAME ? 0.001 : 0.08;
-    double margin = patient ? 0.3 : least_margin;
 
-    return best.name && best.merit - runner_up > margin && convinces_alone(&best)
-               ? best
-               : (struct candidate){0};
+    if (!best.name || best.merit - runner_up <= least_margin || !convinces_alone(&best))
+        return (struct candidate){0};
+    best.clear = best.merit - runner_up > 0.3;
+    return best;
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -214,32 +213,40 @@ static int compare_candidates(const void *left, const void *right)
                                 : COMPARE(a->orphan->name->guid, b->orphan->name->guid);
 }
 
-static size_t follow_clues(struct roster *roster, entry_array *pending, bool patient)
+/* The best first. */
+static candidate_array list_proposals(struct roster *roster)
 {
-    ARRAY(struct candidate) proposals = {0};
+    candidate_array proposals = {0};
     struct clue_index index;
-    size_t renamed = 0;
 
     clue_index_init(&index, roster);
     ARRAY_EACH(entry, &roster->profiled) {
         struct candidate best = {0};
 
         if (roster_is_orphan(roster, (*entry)->name))
-            best = propose(roster, &index, *entry, patient);
+            best = propose(roster, &index, *entry);
         if (best.name)
             array_push(&proposals, best);
     }
     clue_index_deinit(&index);
     array_sort(&proposals, compare_candidates);
-    ARRAY_EACH(proposal, &proposals) {
-        if (!roster_is_orphan(roster, proposal->orphan->name) ||
+    return proposals;
+}
+
+static bool adopt_proposals(struct roster *roster, const candidate_array *proposals,
+                              entry_array *pending, bool only_clear)
+{
+    bool any = false;
+
+    ARRAY_EACH(proposal, proposals) {
+        if ((only_clear && !proposal->clear) || !roster_is_orphan(roster, proposal->orphan->name) ||
             !roster_is_newcomer(roster, proposal->name))
             continue;
         adopt(roster, proposal, pending);
-        renamed += 1 + follow_calls(roster, pending);
+        follow_calls(roster, pending);
+        any = true;
     }
-    array_deinit(&proposals);
-    return renamed;
+    return any;
 }
 
 /* Negative if there are no orphans at all. */
@@ -258,7 +265,8 @@ static double share_of_orphans(struct roster *roster)
     return any ? count_share(orphaned, all) : -1;
 }
 
-/* Each name that is found makes its callers and callees easier to recognize. */
+/* Each name that is found makes its callers and callees easier to recognize. So close calls wait
+ * until clear ones run out. */
 static void search(struct roster *roster)
 {
     entry_array pending = {0};
@@ -267,14 +275,20 @@ static void search(struct roster *roster)
     for (int round = 0; round < MAX_ROUNDS && share_of_orphans(roster) >= 0; round++) {
         ARRAY_EACH(entry, &roster->profiled)
             array_push(&pending, *entry);
-
-        size_t renamed = follow_calls(roster, &pending);
-
-        if (share_of_orphans(roster) >= 0)
-            renamed += follow_clues(roster, &pending, patient);
-        if (!renamed && !patient)
+        follow_calls(roster, &pending);
+        if (share_of_orphans(roster) < 0)
             break;
-        patient &= renamed && round < MAX_ROUNDS / 2;
+
+        candidate_array proposals = list_proposals(roster);
+
+        patient = patient && round <= MAX_ROUNDS / 2 &&
+                  adopt_proposals(roster, &proposals, &pending, true);
+
+        bool found = patient || adopt_proposals(roster, &proposals, &pending, false);
+
+        array_deinit(&proposals);
+        if (!found)
+            break;
     }
     array_deinit(&pending);
 }
