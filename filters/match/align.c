@@ -191,7 +191,8 @@ static void find_doubts(const struct grid *grid, const struct sweep *forward,
     sweep_deinit(&backward);
 }
 
-struct alignment align(const struct witness *witness, struct spot_list old, struct spot_list new)
+struct alignment align(const struct witness *witness, struct spot_list old, struct spot_list new,
+                       bool with_doubts)
 {
     if (!old.count || !new.count)
         return (struct alignment){0};
@@ -206,7 +207,8 @@ struct alignment align(const struct witness *witness, struct spot_list old, stru
     struct sweep forward = sweep_grid(&grid, false);
     struct alignment alignment = trace_back(&grid, &forward);
 
-    find_doubts(&grid, &forward, &alignment);
+    if (with_doubts)
+        find_doubts(&grid, &forward, &alignment);
     sweep_deinit(&forward);
     free(grid.evidence);
     free(grid.rows);

@@ -20,6 +20,8 @@ struct alignment {
     double score;
 };
 
-struct alignment align(const struct witness *witness, struct spot_list old, struct spot_list new);
+/* Finding the doubtful links takes as long as aligning, and does not change the score. */
+struct alignment align(const struct witness *witness, struct spot_list old, struct spot_list new,
+                       bool with_doubts);
 
 #endif

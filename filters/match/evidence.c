@@ -155,11 +155,6 @@ float evidence_for(const struct witness *witness, const struct spot *old, const 
     return score;
 }
 
-float evidence_at_best(const struct witness *witness, const struct spot *old)
-{
-    return evidence_for(witness, old, old);
-}
-
 /* Allows for the noise of sampling, which matters in small counts. */
 static bool exceeds(uint64_t a, uint64_t b, double factor)
 {

@@ -47,9 +47,6 @@ struct spot spot_of(struct roster *roster, const struct outline *outline, enum s
 
 float evidence_for(const struct witness *witness, const struct spot *old, const struct spot *new);
 
-/* What an old spot scores against itself, unchanged. */
-float evidence_at_best(const struct witness *witness, const struct spot *old);
-
 /* For two matches that follow each other: new spots in one block must have run equally often. */
 float evidence_of_counts(const struct spot *old_a, const struct spot *new_a,
                          const struct spot *old_b, const struct spot *new_b);

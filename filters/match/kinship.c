@@ -27,7 +27,7 @@ static void add_function(struct kinship *kinship, struct roster *roster,
 
     if (likeness >= SAME_BASE_NAME && !text_is(name_text(pairing->name), "main"))
         kinship->by_name = count_add(kinship->by_name, samples);
-    if (placement_fit(&pairing->placement) >= GOOD_FIT)
+    if (fit_share(pairing->placement.fit) >= GOOD_FIT)
         kinship->by_shape = count_add(kinship->by_shape, samples);
     kinship->intact += function_is_fresh(function);
 }

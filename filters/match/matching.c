@@ -88,7 +88,8 @@ static bool match_reordered(struct matching *matching)
         if (!matching->claimed[i])
             leave_over(&new, &matching->new, i);
 
-    struct alignment alignment = align(matching->witness, list_of(&old.spots), list_of(&new.spots));
+    struct alignment alignment =
+        align(matching->witness, list_of(&old.spots), list_of(&new.spots), matching->with_doubts);
     bool found = old.origins.items && new.origins.items &&
                  claim_strong_runs(matching, &old, &new, &alignment);
 
@@ -142,15 +143,17 @@ static void fill_gaps(struct matching *matching, const struct alignment *alignme
     shift_open_spots(matching, first, matching->old.count, distance);
 }
 
-struct matching match_spots(const struct witness *witness, spot_array old, spot_array new)
+struct matching match_spots(const struct witness *witness, spot_array old, spot_array new,
+                            bool with_doubts)
 {
-    struct alignment alignment = align(witness, list_of(&old), list_of(&new));
+    struct alignment alignment = align(witness, list_of(&old), list_of(&new), with_doubts);
     struct matching matching = {witness,
                                 old,
                                 new,
-                                xcalloc(old.count, sizeof *matching.positions),
-                                xcalloc(new.count, sizeof *matching.claimed),
-                                alignment.score};
+                                with_doubts,
+                                .positions = xcalloc(old.count, sizeof *matching.positions),
+                                .claimed = xcalloc(new.count, sizeof *matching.claimed),
+                                .evidence = alignment.score};
 
     for (size_t i = 0; i < old.count; i++)
         matching.positions[i] = POSITION_OPEN;

@@ -13,13 +13,15 @@ typedef ARRAY(struct spot) spot_array;
 struct matching {
     const struct witness *witness; /* Borrowed. */
     spot_array old, new;
+    bool with_doubts;   /* Leave a spot unknown if another fits its place as well. */
     int64_t *positions; /* For each old spot; negative if it has none. */
     bool *claimed;      /* For each new spot. */
     double evidence;
 };
 
 /* Takes over the arrays, which are in order of position. */
-struct matching match_spots(const struct witness *witness, spot_array old, spot_array new);
+struct matching match_spots(const struct witness *witness, spot_array old, spot_array new,
+                            bool with_doubts);
 void matching_deinit(struct matching *matching);
 
 /* NULL if there is none. */

@@ -40,12 +40,9 @@ static double share_placed(const struct pairing *pairing)
 }
 
 /* A small function cannot offer much evidence either way, and gets the benefit of the doubt. */
-static bool is_beyond_repair(const struct pairing *pairing)
+static bool is_beyond_repair(struct fit fit)
 {
-    const struct placement *placement = &pairing->placement;
-
-    return placement_fit(placement) < LEAST_FIT &&
-           placement->best_evidence - placement->evidence > CONVINCING_SHORTFALL;
+    return fit_share(fit) < LEAST_FIT && fit.best_evidence - fit.evidence > CONVINCING_SHORTFALL;
 }
 
 static enum verdict place(struct pairing *pairing, struct roster *roster, const struct outline *new)
@@ -59,7 +56,7 @@ static enum verdict place(struct pairing *pairing, struct roster *roster, const 
             return VERDICT_BEYOND_REPAIR;
     } else {
         placement_init(&pairing->placement, roster, old, new);
-        if (is_beyond_repair(pairing))
+        if (is_beyond_repair(pairing->placement.fit))
             return VERDICT_BEYOND_REPAIR;
     }
     pairing->fates = place_calls(roster, old, new, &pairing->placement, mismatched);

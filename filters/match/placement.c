@@ -84,7 +84,7 @@ static void mark_last_line(spot_array *lines, bool probes)
     }
 }
 
-static struct matching match_lines(const struct comparison *comparison)
+static struct matching match_lines(const struct comparison *comparison, bool with_doubts)
 {
     const struct witness *witness = &comparison->witness;
     spot_array old = list_lines(comparison, SIDE_OLD), new = list_lines(comparison, SIDE_NEW);
@@ -98,7 +98,7 @@ static struct matching match_lines(const struct comparison *comparison)
     }
     mark_last_line(&old, witness->probes);
     mark_last_line(&new, witness->probes);
-    return match_spots(witness, old, new);
+    return match_spots(witness, old, new, with_doubts);
 }
 
 static void set_destination(struct placement *placement, const struct outline *sampled,
@@ -122,7 +122,7 @@ static void place_line(struct placement *placement, const struct comparison *com
     }
 
     struct matching sites = match_spots(&comparison->witness, list_sites(comparison, SIDE_OLD, old),
-                                        list_sites(comparison, SIDE_NEW, new));
+                                        list_sites(comparison, SIDE_NEW, new), true);
 
     for (size_t i = 0; i < old->site_count; i++)
         if (sites.positions[i] >= 0)
@@ -131,41 +131,67 @@ static void place_line(struct placement *placement, const struct comparison *com
     matching_deinit(&sites);
 }
 
+/* The sites that took no part in the alignment. */
 static void place_line_zero(struct placement *placement, const struct outline *sampled,
                             const struct outline *new, const struct matching *lines)
 {
-    uint32_t offset = -new->first_line % OFFSET_RANGE;
-
     ARRAY_EACH(site, &sampled->sites) {
-        const struct site *same = outline_site(new, site->location);
+        struct location location = site->location;
 
-        if (same && same->traits & TRAIT_LINE_ZERO && !spot_at(&lines->old, site->location.offset))
-            set_destination(placement, sampled, site, site->location);
-        else if (!spot_at(&lines->old, site->location.offset))
-            set_destination(placement, sampled, site,
-                            (struct location){offset, site->location.discriminator});
+        if (spot_at(&lines->old, location.offset))
+            continue;
+
+        const struct site *same = outline_site(new, location);
+
+        if (!same || !(same->traits & TRAIT_LINE_ZERO))
+            location.offset = -new->first_line % OFFSET_RANGE;
+        set_destination(placement, sampled, site, location);
     }
+}
+
+static struct comparison comparison_of(struct roster *roster, const struct outline *old,
+                                       const struct outline *new)
+{
+    return (struct comparison){roster, outline_fullest(old), new,
+                               .witness = {.complete = roster->zero_filled || old->detail,
+                                           .has_targets = roster->has_targets,
+                                           .has_code = old->detail != NULL,
+                                           .probes = roster->notation.probes}};
+}
+
+static struct fit fit_of(const struct matching *lines)
+{
+    struct fit fit = {lines->evidence, .coverage = 1};
+
+    ARRAY_EACH(line, &lines->old)
+        fit.best_evidence += evidence_for(lines->witness, line, line);
+    if (lines->witness->complete && lines->new.count > lines->old.count)
+        fit.coverage =
+            2.0 * (double)lines->old.count / (double)(lines->old.count + lines->new.count);
+    return fit;
+}
+
+struct fit fit_between(struct roster *roster, const struct outline *old, const struct outline *new)
+{
+    struct comparison comparison = comparison_of(roster, old, new);
+    struct matching lines = match_lines(&comparison, false);
+    struct fit fit = fit_of(&lines);
+
+    matching_deinit(&lines);
+    return fit;
 }
 
 void placement_init(struct placement *placement, struct roster *roster, const struct outline *old,
                     const struct outline *new)
 {
-    struct comparison comparison = {roster, outline_fullest(old), new,
-                                    .witness = {.complete = roster->zero_filled || old->detail,
-                                                .has_targets = roster->has_targets,
-                                                .has_code = old->detail != NULL,
-                                                .probes = roster->notation.probes}};
-    struct matching lines = match_lines(&comparison);
+    struct comparison comparison = comparison_of(roster, old, new);
+    struct matching lines = match_lines(&comparison, true);
 
     *placement = (struct placement){xcalloc(old->sites.count, sizeof *placement->destinations),
-                                    .evidence = lines.evidence, .coverage = 1};
-    if (comparison.witness.complete && lines.new.count > lines.old.count)
-        placement->coverage =
-            2.0 * (double)lines.old.count / (double)(lines.old.count + lines.new.count);
+                                    fit_of(&lines)};
     for (size_t i = 0; i < lines.old.count; i++) {
         int64_t position = lines.positions[i];
 
-        placement->best_evidence += evidence_at_best(&comparison.witness, &lines.old.items[i]);
         if (position >= 0)
             place_line(placement, &comparison, old, &lines.old.items[i],
                        spot_at(&lines.new, position), (uint32_t)position);
@@ -176,8 +202,8 @@ void placement_init(struct placement *placement, struct roster *roster, const st
 
 void placement_init_unmoved(struct placement *placement, const struct outline *old)
 {
-    *placement =
-        (struct placement){xcalloc(old->sites.count, sizeof *placement->destinations), 1, 1, 1};
+    *placement = (struct placement){xcalloc(old->sites.count, sizeof *placement->destinations),
+                                    .fit = {1, 1, 1}};
     for (size_t i = 0; i < old->sites.count; i++)
         placement->destinations[i] = (struct destination){old->sites.items[i].location, true};
 }

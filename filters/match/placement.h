@@ -10,11 +10,16 @@ struct destination {
     bool known;
 };
 
+/* How much speaks for an old and a new function being one. */
+struct fit {
+    double evidence;
+    double best_evidence; /* What an unchanged function would have given. */
+    double coverage; /* Below 1 if the new function is known to have more lines than the old. */
+};
+
 struct placement {
     struct destination *destinations; /* Owned; one for each site of the profile's outline. */
-    double evidence;                  /* For these being one function. */
-    double best_evidence;             /* What an unchanged function would have given. */
-    double coverage; /* Below 1 if the new function is known to have more lines than the old. */
+    struct fit fit;
 };
 
 /* Every site stays where it is. */
@@ -23,10 +28,13 @@ void placement_init(struct placement *placement, struct roster *roster, const st
                     const struct outline *new);
 void placement_deinit(struct placement *placement);
 
+/* The fit that placement_init would find, in half the time. */
+struct fit fit_between(struct roster *roster, const struct outline *old, const struct outline *new);
+
 /* From 0 to about 1. */
-static inline double placement_fit(const struct placement *placement)
+static inline double fit_share(struct fit fit)
 {
-    return placement->best_evidence > 0 ? placement->evidence / placement->best_evidence : 0;
+    return fit.best_evidence > 0 ? fit.evidence / fit.best_evidence : 0;
 }
 
 #endif

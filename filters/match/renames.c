@@ -59,13 +59,11 @@ static struct candidate weigh(struct roster *roster, struct entry *orphan, const
     const struct outline *new = catalogue_outline(&roster->new, name);
 
     if (old && new && are_of_a_size(old, new)) {
-        struct placement placement;
+        struct fit fit = fit_between(roster, old, new);
 
-        placement_init(&placement, roster, old, new);
-        candidate.fit = placement_fit(&placement) * placement.coverage;
-        candidate.evidence = placement.evidence;
+        candidate.fit = fit_share(fit) * fit.coverage;
+        candidate.evidence = fit.evidence;
         candidate.same_checksum = old->checksum && old->checksum == new->checksum;
-        placement_deinit(&placement);
     }
     candidate.merit = candidate.fit + 0.25 * candidate.same_checksum +
                       candidate.likeness * (candidate.likeness >= SAME_BASE_NAME ? 4 : 1);
@@ -234,7 +232,7 @@ static candidate_array list_proposals(struct roster *roster)
 }
 
 static bool adopt_proposals(struct roster *roster, const candidate_array *proposals,
-                              entry_array *pending, bool only_clear)
+                            entry_array *pending, bool only_clear)
 {
     bool any = false;
 
