@@ -38,6 +38,14 @@
         (void)((array)->items[(array)->count++] = pushed_);                                        \
     })
 
+/* For a table by id: points to the item at this position, after adding zeroed ones up to it. */
+#define array_slot(array, position)                                                                \
+    ({                                                                                             \
+        while ((array)->count <= (position))                                                       \
+            array_push(array, (__typeof__(*(array)->items)){0});                                   \
+        &(array)->items[position];                                                                 \
+    })
+
 #define array_last(array) ((array)->items[(array)->count - 1])
 
 #define array_sort(array, compare)                                                                 \

@@ -16,7 +16,7 @@ bool location_parse(struct text text, struct location *location)
 bool frame_equal(const struct frame *a, const struct frame *b)
 {
     return a->kind == b->kind && a->name == b->name && a->checksum == b->checksum &&
-           location_word(a->location) == location_word(b->location);
+           location_equal(a->location, b->location);
 }
 
 /* Context ids in stored streams come from this: profpipe-stream(5) defines it. */

@@ -30,6 +30,9 @@ struct location {
     uint32_t offset, discriminator;
 };
 
+/* Line offsets wrap around at this, so those in the upper half lie before their function. */
+enum { OFFSET_RANGE = 0x10000 };
+
 enum frame_kind {
     FRAME_CALL = 1,    /* `name` calls the next frame at `location`. Its checksum is 0. */
     FRAME_INLINE = 2,  /* The next frame is an inlinee in the body of `name`, at `location`. */
@@ -132,6 +135,11 @@ static inline int location_compare(struct location a, struct location b)
 static inline uint64_t location_word(struct location location)
 {
     return (uint64_t)location.offset << 32 | location.discriminator;
+}
+
+static inline bool location_equal(struct location a, struct location b)
+{
+    return location_word(a) == location_word(b);
 }
 
 /* Reads OFFSET or OFFSET.DISCRIMINATOR. */

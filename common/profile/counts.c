@@ -182,7 +182,7 @@ size_t targets_at(const target_array *targets, size_t first, struct location loc
 {
     size_t end = first;
 
-    while (end < targets->count && location_compare(targets->items[end].location, location) == 0)
+    while (end < targets->count && location_equal(targets->items[end].location, location))
         end++;
     return end - first;
 }
@@ -279,9 +279,8 @@ uint64_t body_entry_estimate(const struct body *body)
     if (body->inlinees.count &&
         (!first || location_compare(inlinees[0]->site, first->location) <= 0)) {
         estimate = 0;
-        for (size_t i = 0; i < body->inlinees.count &&
-                           location_compare(inlinees[i]->site, inlinees[0]->site) == 0;
-             i++)
+        for (size_t i = 0;
+             i < body->inlinees.count && location_equal(inlinees[i]->site, inlinees[0]->site); i++)
             estimate = count_add(estimate, body_entry_estimate(inlinees[i]));
     }
     return estimate ? estimate : body->total > 0;

@@ -162,8 +162,7 @@ static uint64_t add_lines_without(struct body *into, const struct body *from,
         uint64_t left = line->count;
         size_t first = next;
 
-        for (; next < from->targets.count &&
-               location_compare(targets[next].location, line->location) == 0;
+        for (; next < from->targets.count && location_equal(targets[next].location, line->location);
              next++)
             if (is_nested(calls, line->location, targets[next].name))
                 left = count_subtract(left, targets[next].count);

@@ -49,7 +49,7 @@ static struct body *find(const struct profile *profile, const struct body_key *k
 
         if (body->name == key->name && body->parent == key->parent &&
             body->callers == key->callers && body->checksum == key->checksum &&
-            location_word(body->site) == location_word(key->site))
+            location_equal(body->site, key->site))
             return body;
     }
     return NULL;
@@ -144,10 +144,8 @@ static struct body *body_in(struct profile *profile, const struct context *conte
         return profile_function(profile, as_calls(profile->keys, context), name, checksum);
     if (nesting == PROFILE_MAX_NESTING)
         fail_nesting(profile, name);
-    while (profile->body_by_context.count <= context->id)
-        array_push(&profile->body_by_context, NULL);
     const struct frame *frame = &context->frame;
-    struct body *last = profile->body_by_context.items[context->id];
+    struct body *last = *array_slot(&profile->body_by_context, context->id);
     if (last && last->name == name && last->checksum == checksum)
         return last;
     struct body *parent =

@@ -23,8 +23,7 @@ static struct version *version_of(struct table *versions, const struct body *bod
 
 static bool compete(const struct body *a, const struct body *b)
 {
-    return a->name == b->name && a->callers == b->callers &&
-           location_compare(a->site, b->site) == 0;
+    return a->name == b->name && a->callers == b->callers && location_equal(a->site, b->site);
 }
 
 static bool has_rivals(const body_array *bodies)

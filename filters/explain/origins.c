@@ -116,10 +116,10 @@ bool origins_find(const struct origins *origins, const struct name *function,
     const struct origin *origin = table_find(&origins->subject->origins, (const void *)&function);
     if (!origin)
         return false;
-    /* Offsets are modulo 65536, so the highest stand for lines above the function, or for line 0.
-     */
     uint64_t forward = origin->line + location.offset;
+    bool wrapped = location.offset >= OFFSET_RANGE / 2 && forward >= OFFSET_RANGE;
+
     *file = origin->file;
-    *line = location.offset >= 0x8000 && forward >= 0x10000 ? forward - 0x10000 : forward;
+    *line = wrapped ? forward - OFFSET_RANGE : forward;
     return *line > 0;
 }

@@ -48,11 +48,11 @@ static char *make_title(const struct titles *titles, const struct name *name)
 
 const char *title_of(struct titles *titles, const struct name *name)
 {
-    while (titles->by_name.count <= name->id)
-        array_push(&titles->by_name, NULL);
-    if (!titles->by_name.items[name->id])
-        titles->by_name.items[name->id] = make_title(titles, name);
-    return titles->by_name.items[name->id];
+    char **title = array_slot(&titles->by_name, name->id);
+
+    if (!*title)
+        *title = make_title(titles, name);
+    return *title;
 }
 
 void titles_deinit(struct titles *titles)

@@ -12,10 +12,7 @@ static struct listing *find_listing(const struct catalogue *catalogue, const str
 
 struct listing *catalogue_listing(struct catalogue *catalogue, const struct name *name)
 {
-    while (catalogue->listings.count <= name->id)
-        array_push(&catalogue->listings, NULL);
-
-    struct listing **slot = &catalogue->listings.items[name->id];
+    struct listing **slot = array_slot(&catalogue->listings, name->id);
 
     if (!*slot) {
         *slot = arena_alloc(&catalogue->arena, sizeof **slot);

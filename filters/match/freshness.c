@@ -61,7 +61,7 @@ static bool has_same_code(const struct outline *old, const struct outline *new)
     if (old->sites.count != new->sites.count)
         return false;
     for (size_t i = 0; i < old->sites.count; i++)
-        if (!same_location(old->sites.items[i].location, new->sites.items[i].location) ||
+        if (!location_equal(old->sites.items[i].location, new->sites.items[i].location) ||
             old->sites.items[i].columns != new->sites.items[i].columns)
             return false;
     return true;

@@ -5,9 +5,6 @@
 
 #include "filters/match/evidence.h"
 
-/* Line offsets wrap around, so the upper half lies before the function. */
-enum { OFFSET_RANGE = 0x10000 };
-
 typedef ARRAY(struct spot) spot_array;
 
 struct matching {

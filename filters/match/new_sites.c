@@ -25,7 +25,7 @@ static struct site_state *state_at(const struct outline *new, struct site_state 
 
 static bool repeats(const struct membership *members, size_t i)
 {
-    return i && same_location(members[i].location, members[i - 1].location);
+    return i && location_equal(members[i].location, members[i - 1].location);
 }
 
 /* A site that has other blocks too may owe its count to those. */

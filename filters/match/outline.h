@@ -102,9 +102,4 @@ static inline const struct outline *outline_fullest(const struct outline *outlin
     return outline->detail ? outline->detail : outline;
 }
 
-static inline bool same_location(struct location a, struct location b)
-{
-    return location_word(a) == location_word(b);
-}
-
 #endif

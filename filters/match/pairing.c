@@ -20,7 +20,7 @@ static bool has_moved(const struct pairing *pairing)
     for (size_t i = 0; i < pairing->old->sites.count; i++) {
         struct destination to = pairing->placement.destinations[i];
 
-        if (!to.known || !same_location(to.location, pairing->old->sites.items[i].location))
+        if (!to.known || !location_equal(to.location, pairing->old->sites.items[i].location))
             return true;
     }
     return false;

@@ -97,7 +97,7 @@ static struct candidate best_among(struct roster *roster, struct entry *orphan,
 
         struct candidate candidate = weigh(roster, orphan, calls.items[i].callee);
 
-        candidate.merit += 0.25 * same_location(calls.items[i].location, expected);
+        candidate.merit += 0.25 * location_equal(calls.items[i].location, expected);
         if (convinces_at_call(&candidate) && (!best.name || candidate.merit > best.merit))
             best = candidate;
     }

@@ -84,7 +84,7 @@ static void transfer_targets(struct rewriter *rewriter, struct transfer *transfe
         heirs_add_calls(rewriter->callees, target->name, fate.callee,
                         scaled(rewriter, target->count));
         /* A call that left its line behind must not look cold. */
-        if (!to.known || !same_location(to.location, fate.location))
+        if (!to.known || !location_equal(to.location, fate.location))
             add_line(rewriter, transfer, fate.location, target->count);
     }
     ARRAY_EACH(vtable, &transfer->from->vtables) {

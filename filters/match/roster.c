@@ -5,10 +5,7 @@
 
 const struct name *roster_name(struct roster *roster, const struct name *in_profile)
 {
-    while (roster->own_names.count <= in_profile->id)
-        array_push(&roster->own_names, NULL);
-
-    const struct name **own = &roster->own_names.items[in_profile->id];
+    const struct name **own = array_slot(&roster->own_names, in_profile->id);
 
     if (!*own)
         *own = in_profile->text ? name_of(&roster->keys, name_text(in_profile))
@@ -29,10 +26,7 @@ const struct name *roster_name_for_profile(struct roster *roster, const struct n
 
 struct entry *roster_entry(struct roster *roster, const struct name *name)
 {
-    while (roster->entries.count <= name->id)
-        array_push(&roster->entries, NULL);
-
-    struct entry **slot = &roster->entries.items[name->id];
+    struct entry **slot = array_slot(&roster->entries, name->id);
 
     if (!*slot) {
         *slot = arena_alloc(&roster->arena, sizeof **slot);

@@ -50,7 +50,7 @@ static struct call_state state_of_call(struct counter *counter, const struct pai
     struct call_fate fate = pairing_call(counter->pairings, pairing, location, callee);
 
     return (struct call_state){fate.callee != roster_name(counter->roster, callee) ||
-                                   !same_location(fate.location, location),
+                                   !location_equal(fate.location, location),
                                fate.callee != NULL};
 }
 
@@ -85,7 +85,7 @@ static void count_lines(struct counter *counter, const struct body *body,
     ARRAY_EACH(line, &body->lines) {
         struct destination to = pairing_site(counter->pairings, pairing, line->location);
 
-        if (!to.known || !same_location(to.location, line->location))
+        if (!to.known || !location_equal(to.location, line->location))
             add(&moved, line->count);
         if (!to.known)
             add(&dropped, line->count);
@@ -144,7 +144,7 @@ static void count_inlinee(struct counter *counter, const struct body *inlinee,
                         (struct amount){0, inlinee->total});
     ancestry.call_site_counted |= state.mismatched;
     ancestry.promoted |= !fate.callee;
-    if (!ancestry.culprit && (fate.callee ? !same_location(fate.location, inlinee->site)
+    if (!ancestry.culprit && (fate.callee ? !location_equal(fate.location, inlinee->site)
                                           : pairing->verdict != VERDICT_GONE))
         ancestry.culprit = parent;
     if (pairing->verdict != VERDICT_FOREIGN) {
@@ -178,7 +178,7 @@ static void count_distinct_call_sites(struct counter *counter, struct function_s
         struct location location = old->calls.items[first].location;
         struct call_state site = {0};
 
-        for (; end < old->calls.count && same_location(old->calls.items[end].location, location);
+        for (; end < old->calls.count && location_equal(old->calls.items[end].location, location);
              end++) {
             struct call_state call = state_of_call(
                 counter, function->pairing, location,

@@ -74,7 +74,7 @@ static void raise_to_targets(struct body *body)
         uint64_t calls = 0;
 
         for (; next < body->targets.count &&
-               location_compare(body->targets.items[next].location, location) == 0;
+               location_equal(body->targets.items[next].location, location);
              next++)
             calls = count_add(calls, body->targets.items[next].count);
         line->count = MAX(line->count, calls);

@@ -25,7 +25,7 @@ void callers_deinit(struct callers *callers)
 
 static bool same_call(const struct frame *a, const struct frame *b)
 {
-    return a->name == b->name && location_word(a->location) == location_word(b->location);
+    return a->name == b->name && location_equal(a->location, b->location);
 }
 
 /* Whether the frames after `earlier`, up to `latest`, repeat those that come before it. */

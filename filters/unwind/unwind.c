@@ -34,9 +34,7 @@ static void unwind_sample(struct unwinder *unwinder, const struct record *sample
 static void declare(struct unwinder *unwinder, const struct record *record)
 {
     binary_set_declare(&unwinder->binaries, label_text(record->binary), label_text(record->label));
-    while (unwinder->declared.count <= record->binary->id)
-        array_push(&unwinder->declared, false);
-    unwinder->declared.items[record->binary->id] = true;
+    *array_slot(&unwinder->declared, record->binary->id) = true;
 }
 
 static bool lacks_path(const struct unwinder *unwinder, struct place place)
