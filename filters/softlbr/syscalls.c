@@ -171,7 +171,9 @@ int syscall_complete(pid_t tid)
     int stop = STOP_NONE;
     registers original;
 
-    if (!read_call(tid, &original) || (long)original.rax <= 0)
+    /* If the kernel has just wound the thread back to make the call again, rax is the call's number
+     * and no count. It is then no longer at the return address, which the call left in rcx. */
+    if (!read_call(tid, &original) || (long)original.rax <= 0 || original.rip != original.rcx)
         return STOP_NONE;
     for (registers rest = original;
          !have_signal_of_our_own() && aim_at_rest(tid, &rest, original.rax); rest = original) {
