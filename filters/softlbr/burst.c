@@ -144,16 +144,25 @@ void burst_cut(struct burst *burst, size_t count)
         trace->instructions -= burst_exit(burst, &trace->steps[--trace->count])->instructions;
 }
 
-void burst_cut_at_races(struct burst *burst)
+static void cut_at_disagreement(struct burst *burst)
 {
     struct trace *first = &burst->trace, *second = &burst->second_opinion;
     size_t agreed = 0;
 
-    if (!snapshot_blank_races(&burst->snapshot))
-        return;
     run(burst, second, first->instructions);
     while (agreed < MIN(first->count, second->count) &&
            memcmp(&first->steps[agreed], &second->steps[agreed], sizeof(struct step)) == 0)
         agreed++;
     burst_cut(burst, agreed);
+}
+
+/* Zeros show up a dependence while the writer runs on, when the new values may be as torn as the
+ * old. The new values show it once the writer has stalled, say on taking a lock that was zero. */
+void burst_cut_at_races(struct burst *burst)
+{
+    if (!snapshot_blank_races(&burst->snapshot))
+        return;
+    cut_at_disagreement(burst);
+    snapshot_adopt_races(&burst->snapshot);
+    cut_at_disagreement(burst);
 }

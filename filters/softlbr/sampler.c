@@ -17,6 +17,7 @@ void sampler_deinit(struct sampler *sampler)
 {
     burst_deinit(&sampler->burst);
     stack_deinit(&sampler->stack);
+    buffer_deinit(&sampler->scratch);
 }
 
 static int compare_hashes(const void *left, const void *right)
@@ -70,11 +71,11 @@ bool sampler_capture(struct sampler *sampler, struct thread *thread)
 
     if (!maps_refresh(&process->maps, thread->tid))
         return false;
-    /* The time is in it because a program can patch its code and leave its mappings as they were.
-     */
+    /* The time is in it because a program can patch its code without changing its mappings. */
     uint64_t space = hash_word(hash_word(process->maps.code_hash, (uint64_t)process->pid),
                                (uint64_t)(time / CODE_TRUSTED_FOR));
-    struct memory_source source = {thread->tid, &process->maps, process->thread_count > 1};
+    struct memory_source source = {thread->tid, &process->maps,
+                                   thread_has_siblings(thread, &sampler->scratch)};
     if (!burst_begin(burst, source, space)) {
         sampler->foreign += burst_is_foreign(burst);
         return false;

@@ -13,6 +13,7 @@ struct sampler {
     struct stack stack;
     struct predictor predictor;
     struct origin origin;
+    struct buffer scratch;
     uint64_t bursts, too_short; /* Those long enough for a sample, and the others. */
     uint64_t foreign;           /* Stops outside 64-bit code. */
 };

@@ -22,26 +22,6 @@ void snapshot_reset(struct snapshot *snapshot, struct memory_source source)
     snapshot->exposed.count = 0;
 }
 
-bool snapshot_blank_races(struct snapshot *snapshot)
-{
-    uint32_t current[PAGE_BYTES / 4];
-    bool raced = false;
-
-    ARRAY_EACH(page, &snapshot->exposed) {
-        bool mapped =
-            remote_read(snapshot->source.tid, page->number << PAGE_BITS, current, PAGE_BYTES);
-
-        if (mapped && memcmp(page->words, current, PAGE_BYTES) == 0)
-            continue;
-        raced = true;
-        for (size_t i = 0; i < COUNT_OF(current); i++)
-            page->words[i] = mapped && page->words[i] == current[i] ? current[i] : 0;
-    }
-    if (raced)
-        forget_writes(snapshot);
-    return raced;
-}
-
 static uint8_t *copy_of(const struct snapshot *snapshot, uint64_t address)
 {
     return snapshot->machine->pages + address % ((uint64_t)PAGE_SLOTS * PAGE_BYTES);
@@ -157,8 +137,37 @@ bool snapshot_write(struct snapshot *snapshot, uint64_t address, const void *fro
     return transfer(snapshot, address, (uint8_t *)from, size, true);
 }
 
+bool snapshot_blank_races(struct snapshot *snapshot)
+{
+    struct saved_page current;
+
+    snapshot->later.count = 0;
+    ARRAY_EACH(page, &snapshot->exposed) {
+        current.number = page->number;
+        if (!remote_read(snapshot->source.tid, page->number << PAGE_BITS, current.words,
+                         PAGE_BYTES))
+            memset(current.words, 0, PAGE_BYTES);
+        if (memcmp(page->words, current.words, PAGE_BYTES) == 0)
+            continue;
+        array_push(&snapshot->later, current);
+        for (size_t i = 0; i < COUNT_OF(current.words); i++)
+            page->words[i] = page->words[i] == current.words[i] ? current.words[i] : 0;
+    }
+    if (snapshot->later.count)
+        forget_writes(snapshot);
+    return snapshot->later.count;
+}
+
+void snapshot_adopt_races(struct snapshot *snapshot)
+{
+    ARRAY_EACH(page, &snapshot->later)
+        *find_saved(&snapshot->exposed, page->number) = *page;
+    forget_writes(snapshot);
+}
+
 void snapshot_deinit(struct snapshot *snapshot)
 {
+    array_deinit(&snapshot->later);
     array_deinit(&snapshot->displaced);
     array_deinit(&snapshot->exposed);
 }

@@ -26,6 +26,7 @@ struct snapshot {
     size_t loads;          /* Of pages into slots. */
     saved_pages displaced; /* Changed pages whose slots were needed. */
     saved_pages exposed;   /* As fetched, those that others can change meanwhile. */
+    saved_pages later;     /* Those that they did change, as snapshot_blank_races found them. */
 };
 
 /* Forgets every page. */
@@ -34,6 +35,9 @@ void snapshot_reset(struct snapshot *snapshot, struct memory_source source);
 /* Whether others have changed any page since it was fetched. If so, the snapshot goes back to the
  * state before our own writes, with zeros in place of the words that they changed. */
 bool snapshot_blank_races(struct snapshot *snapshot);
+
+/* After that, goes back once more, with the words' new values in place of the zeros. */
+void snapshot_adopt_races(struct snapshot *snapshot);
 
 /* Puts the page or two of one access in their slots. False where the program would fault, and
  * once too many pages have been loaded. */

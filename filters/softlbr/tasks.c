@@ -184,13 +184,13 @@ bool thread_may_have_light_sleeper(const struct thread *thread)
     return process->thread_count > 1 && (process->sleeps_lightly || !is_well_known(process));
 }
 
-static bool read_state(struct tasks *tasks, struct thread *thread, struct thread_state *state)
+static bool read_state(struct thread *thread, struct buffer *scratch, struct thread_state *state)
 {
     struct text name, rest, word;
 
     *state = (struct thread_state){0};
-    if (!thread_read(thread, FILE_STAT, &tasks->scratch) ||
-        !text_split(buffer_text(&tasks->scratch), '(', &word, &rest) ||
+    if (!thread_read(thread, FILE_STAT, scratch) ||
+        !text_split(buffer_text(scratch), '(', &word, &rest) ||
         !text_split_last(rest, ')', &name, &rest))
         return false;
     memcpy(state->name, name.data, MIN(name.size, sizeof state->name - 1));
@@ -204,6 +204,14 @@ static bool read_state(struct tasks *tasks, struct thread *thread, struct thread
     if (state->letter == 'Z' && state->numbers[STAT_THREADS] <= 1)
         return false;
     return !thread->birth || thread->birth == state->numbers[STAT_BIRTH];
+}
+
+bool thread_has_siblings(struct thread *thread, struct buffer *scratch)
+{
+    struct thread_state state;
+
+    return thread->process->thread_count > 1 || !read_state(thread, scratch, &state) ||
+           state.numbers[STAT_THREADS] > 1;
 }
 
 /* On a crowded machine, a runnable thread spends some of its time waiting for a processor. */
@@ -248,7 +256,7 @@ static bool visit(struct tasks *tasks, struct thread *thread, int64_t time, stru
     double elapsed = (double)MIN(time - thread->visited, SECOND);
     struct thread_state state;
 
-    if (!read_state(tasks, thread, &state)) {
+    if (!read_state(thread, &tasks->scratch, &state)) {
         remove_thread(tasks, thread);
         return false;
     }
@@ -285,7 +293,6 @@ static struct thread *next_due(const struct tasks *tasks, pid_t *last, bool quie
 struct pick tasks_poll(struct tasks *tasks, int64_t time)
 {
     size_t quiet_visits = MIN_QUIET_VISITS + tasks->threads.count / POLLS_PER_QUIET_ROUND;
-
     struct pick pick = {0};
     struct thread *thread;
     int runnable = 0;

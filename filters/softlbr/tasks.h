@@ -74,6 +74,9 @@ struct pick tasks_poll(struct tasks *tasks, int64_t time);
 /* Whether the thread has a child at this moment. */
 bool thread_has_children(struct thread *thread, struct buffer *list);
 
+/* Whether its process has other threads, even ones that were started since the last poll. */
+bool thread_has_siblings(struct thread *thread, struct buffer *scratch);
+
 /* Whether it has had a child lately, or is too new in a new process for us to know its habits. */
 bool thread_may_be_forking(const struct thread *thread);
 
