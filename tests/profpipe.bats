@@ -1,12 +1,13 @@
 # The driver.
 
 load helpers
+load live
 
 make_recordings() (
     mkdir -p "$1" && cd "$1" || return
     "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
-    softlbr -q --overhead 50 -n 60 -o plain.data -- ./app 10000000
-    softlbr -q --overhead 50 -n 60 -g -o stacks.data -- ./app 10000000
+    record_loop 60 plain.data -- ./app 50000000000
+    record_loop 60 stacks.data -g -- ./app 50000000000
     perf script -i plain.data --show-mmap-events -F ip,brstack >plain.txt
 )
 
@@ -60,7 +61,7 @@ stages() {
 
 @test "too few samples are reported, with how much longer to record" {
     run -0 --separate-stderr profpipe -b app -o out plain.data
-    assert_regex "${stderr-}" 'too few samples \([0-9]+\) for a steady profile: record about [2-9]0 times'
+    assert_regex "${stderr-}" 'too few samples \(60\) for a steady profile: record about [1-9]0+ times'
 }
 
 @test "a failing stage's message stands alone, and the old profile stays" {

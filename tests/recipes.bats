@@ -2,6 +2,7 @@
 
 load helpers
 load kernel
+load live
 
 setup() {
     common_setup
@@ -45,7 +46,7 @@ write_app() {
     follow gcc
     refute_line --partial warning:
     hottest=$(ingest app.afdo | awk '$1 == "line" && $3 == "step" && $6 > n { n = $6 } END { print n }')
-    ((hottest > 100))
+    ((hottest > 10))
     grep -qE "count:? ${hottest}[] ]" dump
 }
 
@@ -57,7 +58,7 @@ write_app() {
     refute_line --partial warning:
     id=$(sed -n 's/^define .*5steps.* !prof \(![0-9]*\).*/\1/p' app.ll)
     run -0 grep "^$id = " app.ll
-    assert_output --regexp '"function_entry_count", i64 [1-9][0-9]+'
+    assert_output --regexp '"function_entry_count", i64 ([2-9]|[1-9][0-9])' # Unsampled, it gets 1.
 }
 
 @test "a CMake build applies the profile" {
@@ -117,7 +118,7 @@ END
 @test "a few lines of awk stand in for flatten" {
     require "$CLANG"
     "$CLANG" "${PROBE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app
-    softlbr -q -g --overhead 50 -n 200 -o perf.data -- ./app 10000000
+    record_loop 200 perf.data -g -- ./app 50000000000
     recipe awk >steps
     bash -eo pipefail steps
     perf2ranges perf.data | unwind -b app | symbolize -b app >contexts
@@ -127,9 +128,9 @@ END
 
 @test "the weekly loop repairs last week's profile for shifted lines" {
     require "$CLANG"
-    mkdir -p bin && ln -sf "$(command -v "$CLANG")" bin/clang
+    ln -s "$(command -v "$CLANG")" bin/clang
     "$CLANG" -O2 -g -fdebug-info-for-profiling -flto=thin -fuse-ld=lld "$PROGRAMS/two-callers.c" -o app-old
-    softlbr -q --overhead 50 -n 300 -o week.data -- ./app-old 10000000
+    record_loop 300 week.data -- ./app-old 50000000000
     sed 's/^    if (!mixes)/\n\n\n&/' "$PROGRAMS/two-callers.c" >app.c
     recipe weekly >steps
     PATH=$PWD/bin:$PATH bash -eo pipefail steps

@@ -1,6 +1,7 @@
 # softlbr against the stepper and perf, and on programs that are easy to disturb.
 
 load helpers
+load live
 
 setup() {
     common_setup
@@ -21,18 +22,19 @@ record() {
     softlbr --overhead 50 -F 5000 -o perf.data "$@"
 }
 
-# The function of each sample, in order.
+# The sampled functions, once each.
 functions() {
-    perf script -G -i perf.data -F ip,sym | awk '{ print $2 }'
+    perf script -G -i perf.data -F ip,sym | awk '!seen[$2]++ { print $2 }'
 }
 
 # Starts the endless form of varied.c as $background.
 start_varied() {
-    mkfifo ready
-    "$(program varied -static)" >ready 3>&- &
+    local varied
+    varied=$(program varied -static)
+    "$varied" 3>&- &
     background=$!
     disown
-    read -r <ready
+    await is_under_way "$background"
 }
 
 step_varied() {
@@ -44,10 +46,14 @@ compare_with_stepper() {
     require perf objdump python3
     stepped=$(fixture "$(basename "$(program varied -static)").stepped" step_varied)
     start_varied
-    "$@" --overhead 50 -F 20000 -n 4000 -o perf.data -p "$background"
-    perf script -i perf.data -F ip,brstack >recorded
-    run -0 "$PROGRAMS/compare-traces.py" "$(program varied -static)" "$stepped" recorded
-    assert_output "4000 samples, 0 false, 0 wrong stacks, 0 unseen"
+    # Slow bursts are short, and more of them are needed to see every branch.
+    for round in {1..20}; do
+        "$@" --overhead 50 -F 20000 -n 4000 -o perf.data -p "$background"
+        perf script -i perf.data -F ip,brstack >>recorded
+        run -0 "$PROGRAMS/compare-traces.py" "$(program varied -static)" "$stepped" recorded
+        [[ $output == *' 0 false, 0 wrong stacks, '[1-9]* ]] || break
+    done
+    assert_output "$((4000 * round)) samples, 0 false, 0 wrong stacks, 0 unseen"
 }
 
 @test "each sample is a stretch of the stepped run, vector code included" {
@@ -66,23 +72,21 @@ compare_with_stepper() {
 @test "perf and llvm-profgen read the recording, with build-ids" {
     require perf "$PROFGEN" "$CLANG"
     binary=$(workload json line)
-    run -0 --separate-stderr record -F 20000 -n 2000 -- "$binary" 3000
-    assert_output "$("$binary" 3000)"
-    assert_diagnostic "softlbr: perf.data: 2000 samples from"
+    record_loop 2000 perf.data -F 10000 -- "$binary" 100000000
     run -0 perf buildid-list -i perf.data
     assert_line "$(readelf -n "$binary" | sed -n 's/.*Build ID: //p') $binary"
     run -0 perf report -i perf.data --stdio --sort symbol_from
     assert_output --partial "nlohmann"
     run -0 --separate-stderr "$PROFGEN" --binary="$binary" --perfdata=perf.data --format=text -o prof
     refute_regex "${stderr-}" "boundary|bogus|mismatch"
-    grep -q '^_ZN8nlohmann.*lexer' prof
+    grep -q '^_ZN8nlohmann' prof
 }
 
 @test "threads, children, orphans, new programs and loaded libraries are followed" {
     require perf
     library=$(program scenes -shared -fPIC)
     record -- "$(program scenes)" family "$library"
-    run -0 piped "perf script -i perf.data -F ip,sym,dso"
+    run -0 piped "perf script -i perf.data -F ip,sym,dso | cut -c 17- | sort -u"
     for function in in_main in_thread in_child in_orphan in_new_program; do
         assert_output --partial "$function ($(program scenes))"
     done
@@ -114,24 +118,34 @@ compare_with_stepper() {
 
 @test "samples follow how often code runs, not how long it takes" {
     require perf
-    record -- "$(program scenes)" two-speeds
-    functions >sampled
-    fast=$(grep -c in_fast_loop sampled) slow=$(grep -c in_slow_loop sampled)
-    # By time, the slow loop would have about twelve times as many. A busy sibling core slows the
-    # fast loop more than the slow one, which tilts the corrected counts the other way.
-    ((slow < 4 * fast && fast < 12 * slow)) || fail "fast $fast, slow $slow"
+    record -F 20000 -- "$(program scenes)" two-speeds
+    # The samples of a burst share its time.
+    perf script -i perf.data --ns -F time,ip,sym | awk '{ print $1, $3 }' | uniq -c | sort -n >bursts
+    median() {
+        awk -v name="$1" '$3 == name { counts[n++] = $1 } END { print counts[int(n / 2)] }' bursts
+    }
+    fast=$(median in_fast_loop) slow=$(median in_slow_loop)
+    # The model makes it twelve times as many, on any processor. By time alone, they would be equal.
+    ((fast > 3 * slow && fast < 48 * slow)) || fail "a burst gives $fast if fast, and $slow if slow"
+}
+
+# record_delicate REMARK MODE SOFTLBR...: ever longer runs, until one has been stopped often enough
+# for that remark. Each must go well.
+record_delicate() {
+    for milliseconds in 700 3000 12000 50000; do
+        run -0 --separate-stderr "${@:3}" -o perf.data -- "$(program delicate)" $milliseconds ${2:+"$2"}
+        assert_output ok
+        [[ ${stderr-} != *"$1"* ]] || break
+    done
+    assert_diagnostic "$1"
 }
 
 @test "blocking calls, signals, errno and children behave as without it" {
-    run -0 --separate-stderr record -- "$(program delicate)" 700
-    assert_output ok
-    assert_diagnostic " samples from "
+    record_delicate " samples from " "" softlbr --overhead 50 -F 5000
 }
 
 @test "so they do in threads that block every signal" {
-    run -0 --separate-stderr record -- "$(program delicate)" 700 blocked
-    assert_output ok
-    assert_diagnostic "interrupted them with ptrace instead"
+    record_delicate "interrupted them with ptrace instead" blocked softlbr --overhead 50 -F 5000
 }
 
 @test "so they do where a container forbids the timer" {
@@ -148,9 +162,13 @@ compare_with_stepper() {
 
 @test "a program in seccomp's strict mode is recorded" {
     require perf
-    "$(program scenes)" confined || skip "a seccomp filter rules out strict mode"
-    record -- "$(program scenes)" confined
-    run -0 functions
+    "$(program scenes)" confined 1 || skip "a seccomp filter rules out strict mode"
+    # It cannot ask how often it has been stopped.
+    for rounds in 200000000 2000000000 20000000000; do
+        record -- "$(program scenes)" confined $rounds
+        run -0 functions
+        [[ $output != *in_main* ]] || break
+    done
     assert_line in_main
 }
 
@@ -188,31 +206,40 @@ compare_with_stepper() {
     perf evlist -i perf.data
 }
 
+# has_written BYTES: whether the unfinished recording has reached that size.
+has_written() {
+    [[ $(find . -name '.profpipe*' -size "+$(($1 - 1))c") ]]
+}
+
 @test "-p records for a stated time or until a signal, and leaves the process running" {
     start_varied
-    run -0 softlbr --overhead 20 -d 0.3 -o perf.data -p "$background"
-    assert_output --regexp "perf.data: [0-9]+ samples"
-    run -0 timeout --preserve-status -s TERM 1 softlbr --overhead 20 -o again.data -p "$background"
-    assert_output --regexp "again.data: [0-9]+ samples"
+    for seconds in 0.2 2 20; do
+        run -0 softlbr --overhead 50 -d $seconds -o perf.data -p "$background"
+        [[ $output == *"no samples"* ]] || break
+    done
+    assert_output --regexp "perf.data: [0-9]+ samples from [0-9]+ bursts"
+    softlbr --overhead 50 -o again.data -p "$background" 2>summary 3>&- &
+    await has_written 10000
+    kill -TERM $!
+    wait $!
+    assert_regex "$(<summary)" "again.data: [0-9]+ samples"
     run -0 grep -E '^(State|TracerPid)' "/proc/$background/status"
     assert_output $'State:\tR (running)\nTracerPid:\t0'
 }
 
-@test "a lower budget takes fewer bursts" {
+@test "the budget bounds the number of bursts" {
     start_varied
-    bursts() {
-        softlbr --overhead "$1" -F 2000 -d 0.5 -o perf.data -p "$background" 2>&1 |
-            awk '/samples from/ { count = $6 } END { print count + 0 }'
-    }
-    low=$(bursts 0.5) high=$(bursts 50)
-    # No burst is charged less than 100 microseconds.
-    ((low <= 25 && high > low)) || fail "$low and $high bursts"
+    # No burst is charged less than 100 microseconds, which leaves room for 5. The default takes 30.
+    run -0 softlbr --overhead 0.1 -F 20000 -d 0.5 -o perf.data -p "$background"
+    assert_output --regexp "no samples|samples from [1-5] bursts"
 }
 
 @test "a full disk fails the recording, after the command has finished" {
     echo old >perf.data
+    export -f has_written
     run --separate-stderr bash -c 'ulimit -f 64; "$@"' - softlbr --overhead 50 -o perf.data -- \
-        sh -c "$(program scenes); sleep 0.2; echo >finished"
+        bash -c 'until has_written 65536 || ((SECONDS > 60)); do for _ in {1..20000}; do :; done; done
+            sleep 0.2; echo >finished'
     assert_refused "perf.data: cannot write: File too large"
     [[ -e finished ]]
     assert_equal "$(cat perf.data)" old

@@ -1,6 +1,7 @@
 # The Spark job, on a local cluster of two executors.
 
 load helpers
+load live
 
 make_fleet() (
     mkdir -p "$1" && cd "$1" || return
@@ -10,7 +11,7 @@ make_fleet() (
     for age in old new; do
         "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$age/app.c" -o "$age/app"
         for host in 1 2 3; do
-            softlbr -q -g --overhead 50 -n 200 -o "$age$host.data" -- "$age/app" 10000000
+            record_loop 200 "$age$host.data" -g -- "$age/app" 50000000000
         done
     done
     head -c 5000 new1.data >cut.data

@@ -14,9 +14,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -27,7 +27,7 @@
             __asm__ volatile("# " #name);                                                          \
     }
 
-enum { PAGE = 4096, BUSY_NANOSECONDS = 150000000 };
+enum { PAGE = 4096, LEAST_STOPS = 60, LEAST_MILLISECONDS = 150, MOST_MILLISECONDS = 20000 };
 
 LOOP(in_main)
 LOOP(in_thread)
@@ -37,18 +37,33 @@ LOOP(in_new_program)
 LOOP(in_library)
 LOOP(never_runs)
 
-/* Repeats a step until this thread has had its share of the processor. */
+struct usage {
+    long milliseconds, stops;
+};
+
+/* These threads do not sleep, so a voluntary switch is a stop by the recorder. */
+static struct usage usage_since(struct usage start)
+{
+    struct rusage now;
+
+    getrusage(RUSAGE_THREAD, &now);
+    return (struct usage){(now.ru_utime.tv_sec + now.ru_stime.tv_sec) * 1000 +
+                              (now.ru_utime.tv_usec + now.ru_stime.tv_usec) / 1000 -
+                              start.milliseconds,
+                          now.ru_nvcsw - start.stops};
+}
+
+/* Repeats a step until the recorder has had many looks at this thread, or evidently never will. */
 static void keep_busy(void (*step)(long), long argument, int repeats)
 {
-    struct timespec start, now;
+    struct usage start = usage_since((struct usage){0}), used;
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
     do {
         for (int i = 0; i < repeats; i++)
             step(argument);
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec <
-             BUSY_NANOSECONDS);
+        used = usage_since(start);
+    } while (used.milliseconds <
+             (used.stops < LEAST_STOPS ? MOST_MILLISECONDS : LEAST_MILLISECONDS));
 }
 
 static void *run_loop(void *loop)
@@ -101,8 +116,8 @@ static void fault(long unused)
 
     if (sigsetjmp(recovery, 1))
         return;
-    /* Long enough for the timer to fire between two signals. */
-    in_main(120000 + unused);
+    /* Now and then long enough, on any processor, for the timer to fire between two signals. */
+    in_main(turn % 32 ? 100000 : 2000000 + unused);
     if (++turn % 2)
         *read_only = 1;
     else
@@ -170,7 +185,7 @@ static void generated(void)
     }
 }
 
-/* Each of two loops goes round equally often, but one is several times slower. */
+/* A round of the second loop takes twelve times as long. */
 APART static void in_fast_loop(long count)
 {
     __asm__ volatile(".p2align 6; 1: add $1, %%eax; add $1, %%edx; dec %0; jnz 1b"
@@ -189,16 +204,16 @@ APART static void in_slow_loop(long count)
 
 static void two_speeds(long count)
 {
-    in_fast_loop(count);
+    in_fast_loop(10 * count);
     in_slow_loop(count);
 }
 
 /* Any call but read, write and exit now kills the process. */
-static void confined(void)
+static void confined(long rounds)
 {
     if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0)
         exit(77);
-    in_main(200000000);
+    in_main(rounds);
     syscall(SYS_exit, 0);
 }
 
@@ -217,10 +232,10 @@ int main(int argc, char **argv)
     else if (strcmp(scene, "generated") == 0)
         generated();
     else if (strcmp(scene, "two-speeds") == 0)
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < 3; i++)
             keep_busy(two_speeds, 200000, 1);
     else if (strcmp(scene, "confined") == 0)
-        confined();
+        confined(strtol(argv[2], NULL, 10));
     else
-        run_loop((void *)in_main);
+        return 2;
 }

@@ -1,10 +1,9 @@
 /* varied [ROUNDS]: takes the same branches in every round, and each depends on the results of some
- * unusual instructions. Without ROUNDS it prints a line after the first round and never ends. */
+ * unusual instructions. Without ROUNDS it never ends. */
 #include <alloca.h>
 #include <immintrin.h>
 #include <setjmp.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -215,8 +214,6 @@ int main(int argc, char **argv)
     volatile long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : -1;
 
     play_round();
-    if (argc == 1)
-        dprintf(1, "ready\n");
     while (rounds--)
         play_round();
 }
