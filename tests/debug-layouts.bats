@@ -130,6 +130,30 @@ strip_app() {
     assert_refused 'app.dbg belongs to another build'
 }
 
+@test "a library that cannot be read is left out and counted, unless it was asked for" {
+    start_with "$CLANG" ""
+    "$CLANG" -O2 -g -fPIC -shared -Wl,-Bsymbolic "$PROGRAMS/assorted.c" -o whole.so
+    "$TESTS/tools/walk-samples" whole.so 1 50 | perf2ranges | sed 's/whole\.so/lib.so/g' >library
+    ranges=$(awk '$1 == "range" { sum += $NF } END { print sum }' library)
+    printf 'sample %s 1100 1100>1100 1\nip %s - 1100 1\n' "$PWD/lib.so" "$PWD/lib.so" >raw
+    # What a failed reader held is never released.
+    export ASAN_OPTIONS=detect_leaks=0
+    for section in .debug_line .debug_info .strtab; do
+        cp whole.so lib.so
+        read -r start size < <(readelf -SW lib.so | sed 's/.*\] //' |
+            awk -v name="$section" '$1 == name { print "0x" $4, "0x" $5 }')
+        head -c $((size)) /dev/zero | tr '\0' '\377' |
+            dd of=lib.so bs=1 seek=$((start)) conv=notrunc status=none
+        run -0 --separate-stderr symbolize -o out walks library
+        assert_diagnostic "lib.so is left out, as it cannot be read: $PWD/lib.so"
+        records out | grep -x "skipped $PWD/lib.so ranges in binaries that cannot be read $ranges"
+        diff <(grep '^line ' expected) <(records out | grep '^line ')
+        run --separate-stderr symbolize -b app -b lib.so walks library
+        assert_refused "lib.so: "
+        unwind raw | ip2ranges >/dev/null
+    done
+}
+
 teardown() {
     [[ -z ${server-} ]] || kill "$server"
 }

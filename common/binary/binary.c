@@ -112,6 +112,7 @@ void binary_close(struct binary *binary)
     arena_deinit(&binary->arena);
     array_deinit(&binary->segments);
     elf_file_close(&binary->file);
+    free(binary->damage);
     free(binary);
 }
 

@@ -10,7 +10,7 @@
  *
  * Every "address" in this folder is a link address; streams hold file offsets. Whatever these
  * interfaces return belongs to the binary, never moves, and is valid until binary_close. A damaged
- * file fails the program. */
+ * file fails the program, except under binary_set_try. */
 #ifndef COMMON_BINARY_BINARY_H
 #define COMMON_BINARY_BINARY_H
 
@@ -38,6 +38,7 @@ struct binary {
     struct elf_file file;
     ARRAY(struct segment) segments; /* The executable ones. */
     struct arena arena;
+    char *damage; /* See binary_set_try. */
     struct debug_file *debug_file;
     struct function_table *functions;
     struct unit_table *units;

@@ -5,6 +5,7 @@
 #include "common/binary/kernel.h"
 #include "common/binary/probes.h"
 #include "common/binary/search.h"
+#include "common/binary/source.h"
 #include "common/keys/keys.h"
 
 #include <unistd.h>
@@ -225,21 +226,81 @@ static struct placement place_absolute(const struct binary_set *set)
     return (struct placement){.binary = set->binaries.items[0], .linear = true};
 }
 
-static struct placement resolve(struct binary_set *set, struct recorded_binary *recorded)
+static struct placement place_in(struct binary *binary, const struct recorded_binary *recorded)
 {
-    struct binary *binary = has_id(recorded) ? find_by_build_id(set, recorded->key) : NULL;
-
-    if (strcmp(recorded->key, ABSOLUTE_BINARY) == 0)
-        return place_absolute(set);
-    if (!binary && set->searches && (recorded->path || !has_id(recorded)))
-        binary = open_recorded(set, recorded, path_of(recorded));
-    if (!binary && set->searches && has_id(recorded) && strcmp(path_of(recorded), "[vdso]") != 0)
-        binary = open_by_build_id(set, recorded);
-    if (!set->searches && !has_id(recorded))
-        binary = find_by_path(set, recorded);
     if (binary && binary->kind != BINARY_PROGRAM)
         return (struct placement){binary, .linear = true, kernel_base(binary, path_of(recorded))};
     return (struct placement){.binary = binary};
+}
+
+bool binary_set_try(struct binary_set *set, struct binary *binary, void (*read)(void *state),
+                    void *state)
+{
+    if (!set->searches)
+        read(state);
+    else if (!binary->damage)
+        binary->damage = attempt(read, state);
+    return !binary->damage;
+}
+
+static void read_functions(void *binary)
+{
+    binary_functions(binary);
+}
+
+static void read_units(void *binary)
+{
+    binary_has_debug_info(binary);
+}
+
+bool binary_set_has_debug_info(struct binary_set *set, struct binary *binary)
+{
+    return binary_set_try(set, binary, read_units, binary) && binary_has_debug_info(binary);
+}
+
+struct quest {
+    struct binary_set *set;
+    struct recorded_binary *recorded;
+};
+
+static void seek(void *state)
+{
+    struct binary_set *set = ((struct quest *)state)->set;
+    struct recorded_binary *recorded = ((struct quest *)state)->recorded;
+    struct binary *binary = has_id(recorded) ? find_by_build_id(set, recorded->key) : NULL;
+
+    if (!binary && (recorded->path || !has_id(recorded)))
+        binary = open_recorded(set, recorded, path_of(recorded));
+    if (!binary && has_id(recorded) && strcmp(path_of(recorded), "[vdso]") != 0)
+        binary = open_by_build_id(set, recorded);
+    recorded->placement = place_in(binary, recorded);
+    if (binary)
+        binary_set_try(set, binary, read_functions, binary);
+}
+
+/* Takes over the message. */
+static void give_up(struct recorded_binary *recorded, char *problem)
+{
+    free(recorded->problem);
+    recorded->problem = problem;
+    recorded->unreadable = true;
+    recorded->placement = (struct placement){0};
+}
+
+static void resolve(struct binary_set *set, struct recorded_binary *recorded)
+{
+    char *problem;
+
+    recorded->resolved = true;
+    recorded->unreadable = false;
+    if (strcmp(recorded->key, ABSOLUTE_BINARY) == 0)
+        recorded->placement = place_absolute(set);
+    else if (!set->searches)
+        recorded->placement = place_in(has_id(recorded) ? find_by_build_id(set, recorded->key)
+                                                        : find_by_path(set, recorded),
+                                       recorded);
+    else if ((problem = attempt(seek, &(struct quest){set, recorded})))
+        give_up(recorded, problem);
 }
 
 const struct recorded_binary *binary_set_recorded(struct binary_set *set, struct text key)
@@ -247,8 +308,9 @@ const struct recorded_binary *binary_set_recorded(struct binary_set *set, struct
     struct recorded_binary *recorded = entry_for(set, key);
 
     if (!recorded->resolved)
-        recorded->placement = resolve(set, recorded);
-    recorded->resolved = true;
+        resolve(set, recorded);
+    if (recorded->placement.binary && recorded->placement.binary->damage)
+        give_up(recorded, xstrdup(recorded->placement.binary->damage));
     return recorded;
 }
 

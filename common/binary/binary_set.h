@@ -27,7 +27,8 @@ struct recorded_binary {
     char *key, *path; /* Owned. The path is NULL until declared. */
     bool resolved;
     struct placement placement;
-    char *problem; /* Owned: why a search found no file, or NULL. */
+    char *problem;   /* Owned: why a search gave no file, or NULL. */
+    bool unreadable; /* It found one, which is damaged or lacks a part. */
 };
 
 struct binary_set {
@@ -48,14 +49,22 @@ void binary_set_index_probes(struct binary_set *set);
 /* A key is a build-id in hexadecimal or, for a binary without one, its path. */
 void binary_set_declare(struct binary_set *set, struct text key, struct text path);
 
-/* The file for a key, or NULL. One hash look-up after the first call, whose answer is final. Two
- * keys may share a file. */
+/* The file for a key, or NULL. One hash look-up after the first call. Two keys may share a file.
+ * A file that was merely found counts only if its functions can be read. */
 struct placement binary_set_place(struct binary_set *set, struct text key);
 
 static inline struct binary *binary_set_find(struct binary_set *set, struct text key)
 {
     return binary_set_place(set, key).binary;
 }
+
+/* Calls read(state), which reads from the binary. If that fails for a file that was merely found,
+ * the program goes on: the result is false, and the binary's keys lose their placement. */
+bool binary_set_try(struct binary_set *set, struct binary *binary, void (*read)(void *state),
+                    void *state);
+
+/* binary_has_debug_info, through binary_set_try. */
+bool binary_set_has_debug_info(struct binary_set *set, struct binary *binary);
 
 /* What is known of a key, for messages. Valid until the set meets a new key. */
 const struct recorded_binary *binary_set_recorded(struct binary_set *set, struct text key);

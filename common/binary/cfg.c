@@ -23,19 +23,6 @@ static uint32_t position_of(const struct cfg *cfg, uint64_t address)
     return found ? (uint32_t)(found - cfg->instructions.items) : NO_TARGET;
 }
 
-static bool is_direct_jump(const struct instruction *instruction)
-{
-    return instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP;
-}
-
-static bool has_neighbour(const struct cfg *cfg, size_t position)
-{
-    const struct instruction *instruction = &cfg->instructions.items[position];
-
-    return position + 1 < cfg->instructions.count &&
-           instruction[1].address == instruction->address + instruction->size;
-}
-
 static void mark_target(struct survey *survey, uint32_t position)
 {
     if (position != NO_TARGET)
@@ -53,13 +40,13 @@ static void survey_init(struct survey *survey, const struct cfg *cfg, struct cfg
     for (size_t i = 0; i < count; i++) {
         const struct instruction *instruction = &cfg->instructions.items[i];
         bool calls = instruction_is_call(instruction);
+        bool followed = instruction_is_followed(cfg->instructions, i);
 
-        survey->stops[i] =
-            instruction->kind == INSTRUCTION_TRAP ||
-            (calls && !(has_neighbour(cfg, i) && call_may_return(builder, instruction)));
-        survey->continues[i] = has_neighbour(cfg, i) && !survey->stops[i] &&
-                               (calls || !instruction_ends_range(instruction));
-        if (is_direct_jump(instruction))
+        survey->stops[i] = instruction->kind == INSTRUCTION_TRAP ||
+                           (calls && !(followed && call_may_return(builder, instruction)));
+        survey->continues[i] =
+            followed && !survey->stops[i] && (calls || !instruction_ends_range(instruction));
+        if (instruction_is_direct_jump(instruction))
             mark_target(survey, position_of(cfg, instruction->target));
     }
     jump_tables_find(&survey->jumps, cfg->function, survey->continues);
@@ -87,7 +74,8 @@ static void cut_into_blocks(struct cfg *cfg, const struct survey *survey)
         bool pads =
             unreached && (items[i].kind == INSTRUCTION_NOP || items[i].kind == INSTRUCTION_TRAP);
         bool joins = pads ? in_padding
-                          : fallen_into && !survey->targeted[i] && !is_direct_jump(&items[i - 1]);
+                          : fallen_into && !survey->targeted[i] &&
+                                !instruction_is_direct_jump(&items[i - 1]);
 
         if (!joins)
             array_push(&cfg->blocks, (struct block){.first = i,
@@ -142,7 +130,7 @@ static void link_directly(struct cfg *cfg, struct block *block, const struct sur
         successors[block->successor_count++] = cfg->block_of[next];
     else if (last->kind != INSTRUCTION_JUMP)
         block->leaves = true;
-    if (!is_direct_jump(last))
+    if (!instruction_is_direct_jump(last))
         return;
 
     uint32_t target = position_of(cfg, last->target);

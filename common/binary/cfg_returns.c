@@ -88,8 +88,7 @@ static bool has_way_back(struct cfg_builder *builder, struct function *function,
     for (size_t i = 0; i < list.count; i++) {
         const struct instruction *jump = &list.items[i];
 
-        if ((jump->kind == INSTRUCTION_JUMP || jump->kind == INSTRUCTION_CONDITIONAL) &&
-            !function_instruction_at(function, jump->target) &&
+        if (instruction_is_direct_jump(jump) && !function_instruction_at(function, jump->target) &&
             target_may_return(builder, jump->target, depth + 1))
             return true;
     }

@@ -203,7 +203,7 @@ static void step(struct walk *walk, struct path *path)
 
     update_registers(walk->function->binary, path, &operation);
     update_check(path, instruction, &operation);
-    if (instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP) {
+    if (instruction_is_direct_jump(instruction)) {
         struct check passed = {path->compared, UINT32_MAX}, none = {0};
         const struct instruction *target =
             function_instruction_at(walk->function, instruction->target);

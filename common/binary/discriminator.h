@@ -13,9 +13,8 @@ enum discriminator_scheme {
 };
 
 struct discriminator {
-    uint32_t base; /* What a profile carries. */
-    uint32_t
-        factor; /* How often the code was duplicated by unrolling or vectorizing; at least 1. */
+    uint32_t base;   /* What a profile carries. */
+    uint32_t factor; /* How often unrolling or vectorizing duplicated the code; at least 1. */
 };
 
 struct discriminator discriminator_decode(uint32_t packed, enum discriminator_scheme scheme);

@@ -17,7 +17,8 @@ static bool take_numbered_suffix(struct text *name, const char *marker)
 {
     struct text before, number;
 
-    if (!text_split_last(*name, '.', &before, &number) || !text_take_suffix(&before, marker))
+    if (!text_split_last(*name, '.', &before, &number) || !text_take_suffix(&before, marker) ||
+        !before.size)
         return false;
     *name = before;
     return true;

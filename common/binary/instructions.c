@@ -24,10 +24,11 @@ static void decode_function(struct function *function)
     ARRAY(struct instruction) decoded = {0};
     uint32_t run = 0;
 
-    for (size_t i = 0; i < function->range_count; i++, run++) {
+    for (size_t i = 0; i < function->range_count; i++) {
         struct address_range range = function->ranges[i];
         struct text code = binary_code_at(function->binary, range.start);
 
+        run += i && function->ranges[i - 1].end != range.start;
         code.size = MIN(code.size, range.end - range.start);
         for (size_t done = 0; done < code.size; done += array_last(&decoded).size) {
             array_push(&decoded,

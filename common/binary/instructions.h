@@ -22,7 +22,7 @@ enum instruction_kind {
 struct instruction {
     uint64_t address;
     uint64_t target; /* Of a CONDITIONAL, JUMP or CALL; otherwise 0. */
-    uint32_t run;    /* Changes after each branch that is always taken, and between ranges. */
+    uint32_t run;    /* Changes after each branch that is always taken, and at each gap. */
     uint16_t opcode; /* Equal for one operation with other operands. Never store it. */
     uint8_t size;
     uint8_t kind; /* An enum instruction_kind. */
@@ -56,6 +56,20 @@ static inline bool instruction_is_branch(const struct instruction *instruction)
 static inline bool instruction_is_call(const struct instruction *instruction)
 {
     return instruction->kind == INSTRUCTION_CALL || instruction->kind == INSTRUCTION_INDIRECT_CALL;
+}
+
+static inline bool instruction_is_direct_jump(const struct instruction *instruction)
+{
+    return instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP;
+}
+
+/* Whether the next item of the list starts where this one ends. */
+static inline bool instruction_is_followed(struct instruction_list list, size_t position)
+{
+    const struct instruction *instruction = &list.items[position];
+
+    return position + 1 < list.count &&
+           instruction[1].address == instruction->address + instruction->size;
 }
 
 /* Whether it is a branch that is always taken, and so can only be the last of a range. */

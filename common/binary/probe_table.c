@@ -84,8 +84,7 @@ static void hash_symbols(struct tree_finder *finder)
 
 /* The address of the tree's symbol, or 0. Static functions of one name share a GUID, but their
  * trees lie in the order of their code, and those of one function lie together and differ in their
- * roots.
- */
+ * roots. */
 static uint64_t claim_symbol(struct tree_finder *finder, uint64_t guid, uint64_t root)
 {
     struct hashed_symbol *symbols = finder->symbols.items;

@@ -152,9 +152,8 @@ const struct function_probes *function_probes(struct function *function)
 
 struct probe_list function_probes_between(struct function *function, uint64_t first, uint64_t last)
 {
-    const struct function_probes *all = function_probes(function);
-
     static const struct probe none;
+    const struct function_probes *all = function_probes(function);
 
     if (!all || first > last)
         return (struct probe_list){&none, 0};

@@ -18,8 +18,7 @@ struct range_map {
 void range_map_add(struct range_map *map, uint64_t start, uint64_t end, size_t value);
 void range_map_seal(struct range_map *map);
 
-/* NULL if there is none. Of several: the one that starts last, then the one with the least value.
- */
+/* NULL if there is none. Of several: the one that starts last, then that of the least value. */
 const struct mapped_range *range_map_find(const struct range_map *map, uint64_t address);
 
 void range_map_deinit(struct range_map *map);

@@ -1,5 +1,7 @@
 #include "common/binary/shape.h"
 
+#include <endian.h>
+
 enum frame_change { FRAME_KEPT, FRAME_SET_UP, FRAME_TORN_DOWN };
 
 /* How far a compiler may move the setting of the frame pointer from the push before it. */
@@ -19,8 +21,7 @@ static bool x86_moves_stack(struct text code)
            text_take_prefix(&code, "\x48\x81\xec");
 }
 
-/* Without frame pointers, %rbp may be set to a local array; then more than its own push precedes.
- */
+/* Without frame pointers, %rbp may be set to a local array, but not right after its own push. */
 static bool x86_follows_push(const struct binary *binary, struct instruction_list list, size_t at)
 {
     for (size_t back = 1; back <= at && back <= LONGEST_PROLOGUE; back++) {
@@ -73,25 +74,19 @@ static void join(uint32_t *regions, size_t a, size_t b)
     regions[region_of(regions, a)] = region_of(regions, b);
 }
 
-static bool is_followed(struct instruction_list list, size_t at)
-{
-    return at + 1 < list.count &&
-           list.items[at].address + list.items[at].size == list.items[at + 1].address;
-}
-
 static void join_successors(uint32_t *regions, struct function *function, size_t at)
 {
     struct instruction_list list = function_instructions(function);
     const struct instruction *instruction = &list.items[at];
 
-    if (instruction->kind == INSTRUCTION_CONDITIONAL || instruction->kind == INSTRUCTION_JUMP) {
+    if (instruction_is_direct_jump(instruction)) {
         const struct instruction *target = function_instruction_at(function, instruction->target);
 
         if (target)
             join(regions, at, (size_t)(target - list.items));
     }
     /* A call may never return, and then what follows it is unrelated. */
-    if (is_followed(list, at) && !instruction_ends_range(instruction) &&
+    if (instruction_is_followed(list, at) && !instruction_ends_range(instruction) &&
         !instruction_is_call(instruction) && instruction->kind != INSTRUCTION_TRAP)
         join(regions, at, at + 1);
 }
@@ -114,27 +109,23 @@ static void find_frames(struct shape *shape, struct function *function)
         if (change == FRAME_SET_UP || list.items[i].address == function->entry ||
             list.items[i].kind == INSTRUCTION_RETURN)
             join(regions, i, outside);
-        if (change == FRAME_TORN_DOWN && is_followed(list, i))
+        if (change == FRAME_TORN_DOWN && instruction_is_followed(list, i))
             join(regions, i + 1, outside);
         if (change == FRAME_KEPT)
             join_successors(regions, function, i);
     }
     for (size_t i = 0; shape->has_frame && i < list.count; i++)
-        shape->steps[i].framed = region_of(regions, i) != region_of(regions, outside);
+        shape->framed[i] = region_of(regions, i) != region_of(regions, outside);
     free(regions);
 }
 
 const struct shape *shape_of(struct function *function, struct arena *arena)
 {
     struct instruction_list list = function_instructions(function);
-    struct shape *shape = arena_alloc(arena, sizeof *shape + list.count * sizeof *shape->steps);
-    uint32_t stretch = 0;
+    struct shape *shape = arena_alloc(arena, sizeof *shape + list.count * sizeof *shape->framed);
 
-    for (size_t i = 0; i < list.count; i++) {
-        shape->steps[i].stretch = stretch;
+    for (size_t i = 0; i < list.count; i++)
         shape->makes_calls |= instruction_is_call(&list.items[i]);
-        stretch += instruction_ends_range(&list.items[i]) || !is_followed(list, i);
-    }
     find_frames(shape, function);
     return shape;
 }

@@ -4,18 +4,12 @@
 
 #include "common/binary/instructions.h"
 
-struct step {
-    /* Execution runs from one instruction to a later one without a taken branch only if these are
-     * equal. */
-    uint32_t stretch;
-    /* The frame pointer points at the function's own frame. Elsewhere (a prologue, an epilogue, a
-     * path or a function that needs no frame), a walk of the frames misses the caller. */
-    bool framed;
-};
-
 struct shape {
     bool has_frame, makes_calls;
-    struct step steps[]; /* One for each of function_instructions. */
+    /* For each of function_instructions: the frame pointer points at the function's own frame.
+     * Elsewhere (a prologue, an epilogue, a path or a function that needs no frame), a walk of the
+     * frames misses the caller. */
+    bool framed[];
 };
 
 /* The result belongs to the arena. */

@@ -51,8 +51,7 @@ static uint32_t number_in(Dwarf_Attribute *attribute)
     return attribute && dwarf_formudata(attribute, &number) == 0 ? (uint32_t)number : 0;
 }
 
-/* Adds a scope and gives it its instructions, which its own inlinees then take over in part.
- */
+/* Adds a scope and gives it its instructions, which its own inlinees then take over in part. */
 static int64_t add_scope(struct source_reader *reader, Dwarf_Die *die, int64_t caller)
 {
     struct die_ranges ranges = die_ranges(reader->binary, die);

@@ -100,9 +100,12 @@ const char *die_name(Dwarf_Die *die)
     static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     Dwarf_Attribute attribute;
 
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (die_inherited(die, names[i], &attribute))
-            return dwarf_formstring(&attribute);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *name = dwarf_formstring(die_inherited(die, names[i], &attribute));
+
+        if (name && name[0])
+            return name;
+    }
     return NULL;
 }
 

@@ -65,15 +65,15 @@ bool die_next_sibling(struct binary *binary, Dwarf_Die *die);
 /* Fails beyond DIE_MAX_DEPTH. */
 void die_check_depth(struct binary *binary, unsigned depth);
 
-/* Moves to the entry that has the attribute: this one, or what it is an instance or definition of.
- */
+/* Moves to the entry that has the attribute: this one, or what it instantiates or defines. */
 bool die_find_holder(Dwarf_Die *die, unsigned name);
 /* That attribute, or NULL. */
 Dwarf_Attribute *die_inherited(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute);
 /* Replaces the entry with that of its type, if it has one. */
 bool die_go_to_type(Dwarf_Die *die);
 
-/* The linkage name, else the plain name, else NULL; from the entry or what it is an instance of. */
+/* The linkage name, else the plain name, else NULL; from the entry or what it is an instance of.
+ * Never empty. */
 const char *die_name(Dwarf_Die *die);
 
 #endif

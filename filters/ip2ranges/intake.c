@@ -2,7 +2,6 @@
 
 #include "common/base/count.h"
 #include "common/base/progress.h"
-#include "common/binary/source.h"
 
 struct declared {
     const struct label *key;
@@ -15,7 +14,8 @@ struct placement intake_placement(const struct intake *intake, const struct labe
 
     if (key)
         placement = binary_set_place(intake->files, label_text(key));
-    if (placement.binary && intake->files->searches && !binary_has_debug_info(placement.binary))
+    if (placement.binary && intake->files->searches &&
+        !binary_set_has_debug_info(intake->files, placement.binary))
         placement.binary = NULL;
     return placement;
 }

@@ -2,8 +2,7 @@
 
 #include "common/base/table.h"
 
-/* A pivot with more neighbours than this does not link them with each other, but with the ground.
- */
+/* A pivot with more neighbours than this links them with the ground, not with each other. */
 enum { MAX_DEGREE = 48 };
 
 struct pair {

@@ -46,7 +46,7 @@ static bool shows_caller(struct subject *subject, const struct stack_frame *fram
         return true;
     if (!routine->shape)
         routine->shape = shape_of(routine->cfg.function, &subject->program.shapes);
-    return routine->shape->steps[frame->position].framed;
+    return routine->shape->framed[frame->position];
 }
 
 /* Returns the new frame's position plus one, or 0 if the node is of no use. */

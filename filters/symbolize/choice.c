@@ -4,6 +4,7 @@
 #include "common/binary/probes.h"
 #include "common/binary/source.h"
 #include "common/profile/profile.h"
+#include "filters/symbolize/trial.h"
 
 enum { BINARIES_LISTED = 3 };
 
@@ -36,13 +37,11 @@ static const char *path_of(struct intake *intake, const struct recorded *recorde
 static char *describe_samples(struct intake *intake)
 {
     struct buffer text = {0};
-    uint64_t samples = 0, ranges = 0;
+    uint64_t samples = 0, ranges = intake->all_ranges;
     size_t listed = 0;
 
-    TABLE_EACH(struct recorded, recorded, &intake->binaries) {
+    TABLE_EACH(struct recorded, recorded, &intake->binaries)
         samples = count_add(samples, recorded->samples);
-        ranges = count_add(ranges, recorded->ranges);
-    }
     TABLE_EACH(struct recorded, recorded, &intake->binaries) {
         double share = ranges ? count_share(recorded->ranges, ranges)
                               : count_share(recorded->samples, samples);
@@ -88,43 +87,54 @@ static void place_given(struct intake *intake)
             remark("%s: no samples in this binary", (*binary)->path);
 }
 
-/* Why a binary that was sought cannot be used, or NULL. */
-static const char *obstacle(struct intake *intake, const struct recorded *recorded)
+static void read_probe_index(void *binary)
+{
+    binary_has_probes(binary);
+}
+
+static bool is_usable(struct binary_set *files, struct binary *binary, bool probes_allowed)
+{
+    return binary && binary_set_has_debug_info(files, binary) &&
+           (!probes_allowed || binary_set_try(files, binary, read_probe_index, binary));
+}
+
+static void leave_out(struct intake *intake, struct recorded *recorded)
 {
     const struct recorded_binary *file = file_of(intake, recorded);
+    double share = count_share(recorded->ranges, intake->all_ranges);
+    const char *problem = file->placement.binary ? "no debug information; build with -g"
+                          : file->problem        ? file->problem
+                                                 : "the stream does not give its path";
 
-    if (!file->placement.binary)
-        return file->problem ? file->problem : "the stream does not give its path";
-    if (!binary_has_debug_info(file->placement.binary))
-        return "no debug information; build with -g";
-    return NULL;
+    recorded->placement = (struct placement){0};
+    recorded->unreadable = file->unreadable;
+    if (file->unreadable && (recorded->ranges || recorded->samples))
+        remark("%s is left out, as it cannot be read: %s", path_of(intake, recorded), problem);
+    else if (share >= NOTABLE_SHARE)
+        remark("%s is left out, with %.0f%% of the ranges: %s", path_of(intake, recorded),
+               100 * share, problem);
 }
 
-static uint64_t all_ranges(const struct intake *intake)
+static void place_found(struct intake *intake, bool probes_allowed)
 {
-    uint64_t ranges = 0;
-
-    TABLE_EACH(struct recorded, recorded, &intake->binaries)
-        ranges = count_add(ranges, recorded->ranges);
-    return ranges;
-}
-
-static void place_found(struct intake *intake)
-{
-    uint64_t ranges = all_ranges(intake);
-    size_t sampled = 0;
-
     TABLE_EACH(struct recorded, recorded, &intake->binaries) {
-        const char *problem = obstacle(intake, recorded);
-
-        if (!problem) {
-            recorded->placement = file_of(intake, recorded)->placement;
+        recorded->placement = file_of(intake, recorded)->placement;
+        if (is_usable(intake->files, recorded->placement.binary, probes_allowed))
             refuse_unprocessed(recorded, recorded->placement.binary);
-            sampled += recorded->ranges > 0;
-        } else if (count_share(recorded->ranges, ranges) >= NOTABLE_SHARE) {
-            remark("%s is left out, with %.0f%% of the ranges: %s", path_of(intake, recorded),
-                   100 * count_share(recorded->ranges, ranges), problem);
-        }
+        else
+            leave_out(intake, recorded);
+    }
+}
+
+static void keep_readable(struct intake *intake, const struct keys *keys, struct needs needs)
+{
+    bool sampled = false;
+
+    try_out_binaries(intake, keys, needs);
+    TABLE_EACH(struct recorded, recorded, &intake->binaries) {
+        if (recorded->placement.binary && file_of(intake, recorded)->unreadable)
+            leave_out(intake, recorded);
+        sampled |= recorded->placement.binary && recorded->ranges;
     }
     if (!sampled)
         fail("no sampled binary was found with its debug information; %s",
@@ -166,7 +176,7 @@ static unsigned agree_on_kind(struct intake *intake, bool probes_allowed)
         if (!intake->files->searches)
             fail("only one of %s and %s was built with %s; make a profile for each", heaviest->path,
                  binary->path, option);
-        if (count_share(recorded->ranges, all_ranges(intake)) >= NOTABLE_SHARE)
+        if (count_share(recorded->ranges, intake->all_ranges) >= NOTABLE_SHARE)
             remark("%s is left out: it differs from %s in %s", binary->path, heaviest->path,
                    option);
         recorded->placement = (struct placement){0};
@@ -174,12 +184,18 @@ static unsigned agree_on_kind(struct intake *intake, bool probes_allowed)
     return kind;
 }
 
-unsigned choose_binaries(struct intake *intake, bool probes_allowed)
+unsigned choose_binaries(struct intake *intake, const struct keys *keys, bool probes_allowed,
+                         bool lists_symbols)
 {
     table_sort(&intake->binaries, compare_heaviest_first);
-    if (intake->files->searches)
-        place_found(intake);
-    else
+    if (!intake->files->searches) {
         place_given(intake);
-    return agree_on_kind(intake, probes_allowed);
+        return agree_on_kind(intake, probes_allowed);
+    }
+    place_found(intake, probes_allowed);
+
+    unsigned kind = agree_on_kind(intake, probes_allowed);
+
+    keep_readable(intake, keys, (struct needs){kind & PROFILE_PROBES, lists_symbols});
+    return kind;
 }

@@ -6,6 +6,7 @@
 
 /* Sets the placement of each recorded binary, and returns PROFILE_PROBES and
  * PROFILE_FLOW_SENSITIVE as they apply. Fails if no binary can give a profile. */
-unsigned choose_binaries(struct intake *intake, bool probes_allowed);
+unsigned choose_binaries(struct intake *intake, const struct keys *keys, bool probes_allowed,
+                         bool lists_symbols);
 
 #endif

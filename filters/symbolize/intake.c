@@ -71,8 +71,10 @@ static void keep_pair(struct intake *intake, const struct reader *reader,
 
     struct recorded *recorded = note_binary(intake, record->binary);
 
-    if (is_range)
+    if (is_range) {
         recorded->ranges = count_add(recorded->ranges, record->count);
+        intake->all_ranges = count_add(intake->all_ranges, record->count);
+    }
 }
 
 /* Returns whether the record is used up. */

@@ -24,12 +24,14 @@ struct recorded {
     uint64_t ranges;            /* The sum of their counts. */
     bool has_ips, has_samples;  /* Records that an earlier stage should have turned into ranges. */
     struct placement placement; /* Set by choose_binaries; without a binary if it is left out. */
+    bool unreadable;            /* It is left out, although a file was found. */
 };
 
 struct intake {
     struct binary_set *files;
     struct table ranges, branches; /* Of struct counted_pair. */
     struct table binaries;         /* Of struct recorded. */
+    uint64_t all_ranges;           /* The sum of the binaries' `ranges`. */
     bool has_contexts, is_inferred;
 };
 

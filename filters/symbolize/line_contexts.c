@@ -103,8 +103,7 @@ static void count_branch(struct builder *builder, const struct edge *edge)
 }
 
 /* The count at the lowest location, and at least 1 unless all lines are 0. The lines are not yet
- * settled.
- */
+ * settled. */
 static uint64_t estimate_entries(const struct body *body)
 {
     uint64_t lowest = UINT64_MAX, count = 0;

@@ -26,4 +26,6 @@ symbolize_SOURCES = \
 	filters/symbolize/tail_calls.c \
 	filters/symbolize/tail_calls.h \
 	filters/symbolize/trace.c \
-	filters/symbolize/trace.h
+	filters/symbolize/trace.h \
+	filters/symbolize/trial.c \
+	filters/symbolize/trial.h

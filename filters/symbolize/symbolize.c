@@ -31,7 +31,7 @@ static void count(struct builder *builder, const struct settings *settings)
 static void symbolize(struct intake *intake, const struct settings *settings, struct keys *keys,
                       struct writer *writer)
 {
-    unsigned flags = choose_binaries(intake, !settings->no_probes);
+    unsigned flags = choose_binaries(intake, keys, !settings->no_probes, settings->symbol_list);
     struct trace trace;
     struct builder builder = {.trace = &trace};
 

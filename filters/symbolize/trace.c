@@ -81,7 +81,8 @@ static void place_range(const struct placer *placer, const struct counted_pair *
     const struct recorded *recorded = intake_binary(placer->intake, pair->key.binary);
 
     if (!recorded->placement.binary) {
-        pass_on(placer, RECORD_RANGE, pair);
+        if (!recorded->unreadable)
+            pass_on(placer, RECORD_RANGE, pair);
         return;
     }
 
@@ -206,6 +207,9 @@ static void close_ledgers(const struct placer *placer, struct keys *keys)
             ledger_explain_losses(ledger_of(placer, recorded), binary, recorded->key,
                                   !placer->trace->spans.count);
             ledger_write(ledger_of(placer, recorded), recorded->key, keys, placer->writer);
+        } else if (recorded->unreadable) {
+            writer_put_skipped(placer->writer, keys, recorded->key, "ranges",
+                               "in binaries that cannot be read", recorded->ranges);
         }
         if (recorded->samples)
             writer_put(placer->writer,

@@ -3,8 +3,8 @@
  *
  * history_replay grows the trees from the branches alone. history_attach_stack (stack.h) then
  * continues one of them outwards with the recorded stack. */
-#ifndef UNWIND_HISTORY_H
-#define UNWIND_HISTORY_H
+#ifndef FILTERS_UNWIND_HISTORY_H
+#define FILTERS_UNWIND_HISTORY_H
 
 #include "filters/unwind/sites.h"
 

@@ -56,7 +56,8 @@ static bool describe_in_function(struct sites *sites, struct site *site, struct 
         known->shape = shape_of(function, &sites->arena);
     site->function = function;
     site->shape = known->shape;
-    site->step = known->shape->steps[instruction - function_instructions(function).items];
+    site->run = instruction->run;
+    site->framed = known->shape->framed[instruction - function_instructions(function).items];
     site->kind = instruction->kind;
     site->is_entry = address == function->entry;
     site->callee = callee_of(binary, instruction);

@@ -1,6 +1,6 @@
 /* The addresses that samples mention, each looked up in its binary once. */
-#ifndef UNWIND_SITES_H
-#define UNWIND_SITES_H
+#ifndef FILTERS_UNWIND_SITES_H
+#define FILTERS_UNWIND_SITES_H
 
 #include "common/base/table.h"
 #include "common/binary/binary_set.h"
@@ -13,7 +13,8 @@ struct site {
     /* NULL in foreign code: a binary that we lack, a linker stub, or code without a symbol. */
     struct function *function;
     const struct site *call; /* The call that returns here, or NULL. */
-    struct step step;
+    uint32_t run;            /* As in struct instruction. */
+    bool framed;             /* As in struct shape. */
     uint8_t kind; /* An enum instruction_kind; INSTRUCTION_INVALID if we lack the binary. */
     bool is_entry;
 
@@ -51,8 +52,7 @@ struct direct_calls sites_calling(struct sites *sites, const struct label *binar
 static inline bool site_runs_to(const struct site *from, const struct site *to)
 {
     return from->function == to->function &&
-           (!from->function ||
-            (from->step.stretch == to->step.stretch && from->place.address <= to->place.address));
+           (!from->function || (from->run == to->run && from->place.address <= to->place.address));
 }
 
 #endif

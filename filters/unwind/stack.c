@@ -100,7 +100,7 @@ static bool may_call_itself(const struct site *call)
  * activation had its frame then, but other ways to take a stack always have it. */
 static void account_for(struct climb *climb, const struct site *call)
 {
-    bool framed = climb->place->step.framed, was_ambiguous = climb->ambiguous == call;
+    bool framed = climb->place->framed, was_ambiguous = climb->ambiguous == call;
     size_t position = after_foreign_frames(climb);
 
     if (call_at(climb, position) == call) {
@@ -146,7 +146,7 @@ static bool close_gap(struct climb *climb, const struct site *call)
         sites_calling(climb->sites, call->place.binary, call->callee, function);
     if (call->callee == function)
         return between.count == 0;
-    if (between.count != 1 || !between.last->step.framed)
+    if (between.count != 1 || !between.last->framed)
         return false;
     add_caller(climb, between.last);
     return true;
@@ -157,7 +157,7 @@ static void add_recorded_callers(struct climb *climb)
     if (climb->ambiguous && climb->ambiguous != call_at(climb, climb->next))
         return;
     for (const struct site *call; (call = call_at(climb, climb->next)); climb->next++) {
-        if ((!climb->place->step.framed || climb->in_doubt) && !close_gap(climb, call))
+        if ((!climb->place->framed || climb->in_doubt) && !close_gap(climb, call))
             return;
         add_caller(climb, call);
     }

@@ -1,7 +1,7 @@
 /* Joins a sample's recorded stack to what its branches show. Where they disagree the branches win,
  * and where neither can tell the context ends. */
-#ifndef UNWIND_STACK_H
-#define UNWIND_STACK_H
+#ifndef FILTERS_UNWIND_STACK_H
+#define FILTERS_UNWIND_STACK_H
 
 #include "filters/unwind/history.h"
 

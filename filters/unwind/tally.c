@@ -2,7 +2,6 @@
 
 #include "common/base/count.h"
 #include "common/base/hash.h"
-#include "common/binary/source.h"
 #include "common/keys/recursion.h"
 
 enum {
@@ -226,7 +225,8 @@ static void warn_of_useless_stacks(const struct losses *losses, struct binary_se
     struct binary *binary = binary_set_find(binaries, label_text(losses->key));
     double share = count_share(losses->counts[LOSS_FRAMELESS], losses->stacks);
 
-    if (share < 0.5 || (binaries->searches && !binary_has_debug_info(binary)))
+    if (share < 0.5 || !binary ||
+        (binaries->searches && !binary_set_has_debug_info(binaries, binary)))
         return;
     remark("%s: %.0f%% of its stacks are useless because frame pointers were omitted, so contexts "
            "reach no further than the branches; build it with -fno-omit-frame-pointer "

@@ -1,6 +1,6 @@
 /* Sums the ranges and branches of samples by calling context. */
-#ifndef UNWIND_TALLY_H
-#define UNWIND_TALLY_H
+#ifndef FILTERS_UNWIND_TALLY_H
+#define FILTERS_UNWIND_TALLY_H
 
 #include "common/stream/writer.h"
 #include "filters/unwind/stack.h"
