@@ -107,8 +107,9 @@ assert_walks_agree() {
 }
 
 @test "probe contexts equal llvm-profgen's there too, with recursion and tail calls" {
-    "$CLANG" "${PROBE_FLAGS[@]}" "${LINK_FLAGS[@]}" -DROUNDS=4000000000 "$PROGRAMS/assorted.c" -o app
-    "$(stepper)" -g -n 150 -i 2000 -t recorded -o perf.data -- ./app
+    "$CLANG" "${PROBE_FLAGS[@]}" "${LINK_FLAGS[@]}" -DROUNDS=4000000000 -nostdlib -static -e main \
+        "$PROGRAMS/assorted.c" -o app
+    "$(stepper)" -g -n 150 -i 0 -t recorded -o perf.data -- ./app
     "$TESTS/tools/unspoiled-samples" app probe <recorded >script
     assert_same_as_peer app script
     grep -E '^\[main:[0-9]+ @ hop:[0-9]+ @ leaf\]' ours
