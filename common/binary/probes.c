@@ -1,5 +1,6 @@
 #include "common/binary/probes.h"
 
+#include "common/base/radix.h"
 #include "common/base/table.h"
 #include "common/binary/probe_reader.h"
 #include "common/binary/probe_table.h"
@@ -15,7 +16,7 @@ struct draft_scope {
 
 struct draft_probe {
     struct probe probe;
-    uint32_t scope, order;
+    uint32_t scope;
 };
 
 struct probe_decoder {
@@ -62,8 +63,7 @@ static void decode_tree(struct probe_decoder *decoder, const struct probe_tree *
             struct probe probe = {address, NULL, encoded.index, encoded.discriminator,
                                   encoded.kind};
 
-            array_push(&decoder->probes,
-                       (struct draft_probe){probe, scope, (uint32_t)decoder->probes.count});
+            array_push(&decoder->probes, (struct draft_probe){probe, scope});
         }
     } while (probe_reader_next_node(&decoder->reader, &node));
 }
@@ -97,14 +97,6 @@ static struct probe_scope *finish_scopes(const struct probe_decoder *decoder)
     return scopes;
 }
 
-static int compare_probes(const void *left, const void *right)
-{
-    const struct draft_probe *a = left, *b = right;
-
-    return a->probe.address != b->probe.address ? COMPARE(a->probe.address, b->probe.address)
-                                                : COMPARE(a->order, b->order);
-}
-
 static struct function_probes *finish(struct probe_decoder *decoder)
 {
     struct arena *arena = &decoder->binary->arena;
@@ -114,7 +106,7 @@ static struct function_probes *finish(struct probe_decoder *decoder)
     result->scopes = finish_scopes(decoder);
     result->scope_count = decoder->scopes.count;
     result->probes.items = probes;
-    array_sort(&decoder->probes, compare_probes);
+    radix_sort(decoder->probes.items, decoder->probes.count, sizeof(struct draft_probe), NULL);
     ARRAY_EACH(draft, &decoder->probes) {
         draft->probe.scope = &result->scopes[draft->scope];
         probes[result->probes.count++] = draft->probe;

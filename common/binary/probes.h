@@ -23,7 +23,7 @@ struct probe_scope {
 enum probe_kind { PROBE_BLOCK, PROBE_INDIRECT_CALL, PROBE_DIRECT_CALL };
 
 struct probe {
-    uint64_t address;
+    uint64_t address; /* First, for sorting and searching. */
     const struct probe_scope *scope;
     uint32_t index, discriminator; /* Its location in a profile. Index 1 is the entry block. */
     enum probe_kind kind;

@@ -73,14 +73,18 @@ static const struct label *parse_in_lower_case(struct parser *parser, struct tex
     return label_of(parser->keys, buffer_text(&parser->unescaped));
 }
 
+/* `likely` may be NULL. */
+static const struct label *parse_binary_like(struct parser *parser, struct text text,
+                                             const struct label *likely)
+{
+    if (likely && likely->tame && text_equal(label_text(likely), text))
+        return likely;
+    return is_build_id(text) ? parse_in_lower_case(parser, text) : parse_label(parser, text);
+}
+
 static const struct label *parse_binary(struct parser *parser, struct text text)
 {
-    const struct label *last = parser->last_binary;
-
-    if (!last || !last->tame || !text_equal(label_text(last), text))
-        parser->last_binary =
-            is_build_id(text) ? parse_in_lower_case(parser, text) : parse_label(parser, text);
-    return parser->last_binary;
+    return parser->last_binary = parse_binary_like(parser, text, parser->last_binary);
 }
 
 static bool parse_frame(struct parser *parser, struct text text, struct frame *frame)
@@ -192,21 +196,30 @@ static struct text scan_item(struct scan *scan)
     return (struct text){start, (size_t)(scan->next - start)};
 }
 
-static bool scan_hex(struct scan *scan, uint64_t *number)
+/* Most of unwind's time goes here. A table spares it the guess between a digit and a letter. */
+static inline bool scan_hex(struct scan *scan, uint64_t *number)
 {
+    /* clang-format off */
+    static const uint8_t values_plus_one[256] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+        ['A'] = 11, 12, 13, 14, 15, 16,
+        ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    /* clang-format on */
     const char *start = scan->next, *next = start;
     uint64_t value = 0;
 
-    if (scan->end - next > 2 && (next[1] | 0x20) == 'x' && next[0] == '0')
+    if (scan->end - next > 2 && next[0] == '0' && (next[1] | 0x20) == 'x')
         start = next += 2;
-    for (int digit; next < scan->end && (digit = hex_digit_value(*next)) >= 0; next++)
-        value = value << 4 | (unsigned)digit;
+    for (unsigned digit; next < scan->end && (digit = values_plus_one[(uint8_t)*next]); next++)
+        value = (value << 4) + digit - 1;
     scan->next = next;
     *number = value;
     return next > start && next - start <= 16;
 }
 
-static bool scan_place(const struct parser *parser, struct scan *scan, struct place *place)
+__attribute__((always_inline)) static inline bool scan_place(const struct parser *parser,
+                                                             struct scan *scan, struct place *place)
 {
     const char *start = scan->next;
     uint64_t position = 0;
@@ -256,7 +269,11 @@ static bool parse_vector(struct parser *parser, struct scan scan)
 
 static bool parse_binaries(struct parser *parser, struct scan scan)
 {
+    size_t last_count = parser->binaries.count;
+
     for (parser->binaries.count = 0; scan.next < scan.end;) {
+        size_t position = parser->binaries.count;
+        const struct label *last = position < last_count ? parser->binaries.items[position] : NULL;
         struct text item = scan_item(&scan);
 
         if (!item.size || !scan_separator(&scan))
@@ -264,7 +281,7 @@ static bool parse_binaries(struct parser *parser, struct scan scan)
         if (parser->binaries.count == SAMPLE_MAX_BINARIES)
             parser_fail(parser, "the sample has more than the limit of %d binaries",
                         SAMPLE_MAX_BINARIES);
-        array_push(&parser->binaries, parse_binary(parser, item));
+        array_push(&parser->binaries, parse_binary_like(parser, item, last));
     }
     parser->record.binary = NULL;
     return true;

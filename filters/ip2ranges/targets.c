@@ -86,7 +86,7 @@ static void add_calls(struct program *program, const struct table *sightings)
         const struct cfg *cfg = &sighting->caller->cfg;
         uint32_t position = (uint32_t)(sighting->key.instruction - cfg->instructions.items);
         const struct sighting *any =
-            table_find(sightings, &(struct sighting){.key = {sighting->key.instruction}});
+            table_find(sightings, &(struct sighting){.key = {sighting->key.instruction, NULL}});
 
         array_push(&program->calls,
                    (struct call){sighting->caller, sighting->key.callee, position,

@@ -21,6 +21,7 @@ void sites_init(struct sites *sites, struct binary_set *binaries, struct keys *k
 {
     *sites = (struct sites){.binaries = binaries,
                             .unknown = label_of(keys, text_of(UNKNOWN_BINARY)),
+                            .recent = xcalloc(RECENT_SITES, sizeof *sites->recent),
                             .shapes = TABLE_OF(struct known_shape),
                             .calls = TABLE_OF(struct known_calls)};
 }
@@ -29,6 +30,7 @@ void sites_deinit(struct sites *sites)
 {
     array_deinit(&sites->all);
     index_deinit(&sites->index);
+    free((void *)sites->recent);
     table_deinit(&sites->shapes);
     table_deinit(&sites->calls);
     arena_deinit(&sites->arena);
@@ -109,7 +111,7 @@ static void describe(struct sites *sites, struct site *site)
     }
 }
 
-const struct site *site_at(struct sites *sites, struct place place)
+const struct site *sites_look_up(struct sites *sites, struct place place)
 {
     bool is_new = false;
 
@@ -125,7 +127,7 @@ static void list_calls(struct sites *sites, const struct label *binary, struct f
 {
     struct instruction_list list = function_instructions(caller);
 
-    table_insert(&sites->calls, &(struct known_calls){.key = {binary, caller}});
+    table_insert(&sites->calls, &(struct known_calls){.key = {binary, caller, NULL}});
     for (size_t i = 0; i < list.count; i++) {
         const struct function *callee = callee_of(caller->binary, &list.items[i]);
 
@@ -141,7 +143,7 @@ static void list_calls(struct sites *sites, const struct label *binary, struct f
 struct direct_calls sites_calling(struct sites *sites, const struct label *binary,
                                   struct function *caller, const struct function *callee)
 {
-    if (!table_find(&sites->calls, &(struct known_calls){.key = {binary, caller}}))
+    if (!table_find(&sites->calls, &(struct known_calls){.key = {binary, caller, NULL}}))
         list_calls(sites, binary, caller);
     const struct known_calls *calls =
         table_find(&sites->calls, &(struct known_calls){.key = {binary, caller, callee}});

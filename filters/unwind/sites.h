@@ -23,11 +23,14 @@ struct site {
     struct function *callee; /* Of a direct call; otherwise NULL. */
 };
 
+enum { RECENT_SITES = 1 << 14 };
+
 struct sites {
     struct binary_set *binaries; /* Borrowed. */
     const struct label *unknown;
     ARRAY(struct site *) all;
     struct index index;
+    const struct site **recent; /* RECENT_SITES of them, by the low bits of the address. */
     struct table shapes, calls;
     struct arena arena;
 };
@@ -35,8 +38,19 @@ struct sites {
 void sites_init(struct sites *sites, struct binary_set *binaries, struct keys *keys);
 void sites_deinit(struct sites *sites);
 
-/* Valid until sites_deinit. */
-NEVER_NULL const struct site *site_at(struct sites *sites, struct place place);
+/* For site_at. */
+NEVER_NULL const struct site *sites_look_up(struct sites *sites, struct place place);
+
+/* Valid until sites_deinit. A sample asks some seventy times, mostly for the same few places. */
+NEVER_NULL static inline const struct site *site_at(struct sites *sites, struct place place)
+{
+    const struct site **recent = &sites->recent[place.address % RECENT_SITES];
+
+    if (!*recent || (*recent)->place.address != place.address ||
+        (*recent)->place.binary != place.binary)
+        *recent = sites_look_up(sites, place);
+    return *recent;
+}
 
 struct direct_calls {
     size_t count;

@@ -11,11 +11,9 @@ enum {
 
 /* A branch with the range that it ends, so that one look-up counts both. */
 struct run {
-    struct {
-        const struct context *context;
-        const struct site *start; /* NULL if there is no range. */
-        const struct site *from, *to;
-    } key;
+    const struct context *context;
+    const struct site *start; /* NULL if there is no range. */
+    const struct site *from, *to;
     uint64_t count;
 };
 
@@ -54,14 +52,14 @@ void tally_init(struct tally *tally, struct keys *keys, struct context_limits li
 {
     *tally = (struct tally){.keys = keys,
                             .limits = limits,
-                            .runs = TABLE_OF(struct run),
                             .losses = TABLE_OF(struct losses),
                             .contexts = TABLE_OF(struct known_stack)};
 }
 
 void tally_deinit(struct tally *tally)
 {
-    table_deinit(&tally->runs);
+    array_deinit(&tally->runs);
+    index_deinit(&tally->run_index);
     table_deinit(&tally->losses);
     table_deinit(&tally->contexts);
 }
@@ -164,6 +162,26 @@ static void find_range(struct tally *tally, struct history *history, size_t olde
         end->range_start = start;
 }
 
+/* A struct table, which hashes and compares bytes, takes over twice as long. */
+static void count_run(struct tally *tally, struct run seen)
+{
+    uint64_t hash = hash_word((uintptr_t)seen.context + 3 * (uintptr_t)seen.start,
+                              (uintptr_t)seen.from + ((uintptr_t)seen.to << 16));
+    struct index_search search = index_search(&tally->run_index, hash);
+
+    while (index_next(&search)) {
+        struct run *run = &tally->runs.items[search.position];
+
+        if (run->context == seen.context && run->start == seen.start && run->from == seen.from &&
+            run->to == seen.to) {
+            run->count = count_add(run->count, seen.count);
+            return;
+        }
+    }
+    index_add(&tally->run_index, hash, tally->runs.count);
+    array_push(&tally->runs, seen);
+}
+
 void tally_add(struct tally *tally, struct history *history, struct stack_result stack,
                uint64_t count)
 {
@@ -175,13 +193,9 @@ void tally_add(struct tally *tally, struct history *history, struct stack_result
              count);
     for (size_t i = 1; i < history->branches.count; i++)
         find_range(tally, history, i, count);
-    ARRAY_EACH(branch, &history->branches) {
-        struct run key = {.key = {context_of(tally, history, branch), branch->range_start,
-                                  branch->from, branch->to}};
-        struct run *run = table_insert(&tally->runs, &key);
-
-        run->count = count_add(run->count, count);
-    }
+    ARRAY_EACH(branch, &history->branches)
+        count_run(tally, (struct run){context_of(tally, history, branch), branch->range_start,
+                                      branch->from, branch->to, count});
 }
 
 static void add(struct table *table, const struct context *context, const struct site *from,
@@ -194,20 +208,20 @@ static void add(struct table *table, const struct context *context, const struct
 
 static void add_range(struct table *ranges, const struct run *run)
 {
-    const struct site *start = run->key.start, *end = run->key.from;
+    const struct site *start = run->start, *end = run->from;
     bool is_in_function = start->function && start->function == end->function;
 
-    add(ranges, is_in_function ? run->key.context : NULL, start, end, run->count);
+    add(ranges, is_in_function ? run->context : NULL, start, end, run->count);
 }
 
 static void write_counts(const struct tally *tally, enum record_type type, struct writer *writer)
 {
     struct table sums = TABLE_OF(struct counted);
 
-    TABLE_EACH(struct run, run, &tally->runs)
+    ARRAY_EACH(run, &tally->runs)
         if (type == RECORD_BRANCH)
-            add(&sums, run->key.context, run->key.from, run->key.to, run->count);
-        else if (run->key.start)
+            add(&sums, run->context, run->from, run->to, run->count);
+        else if (run->start)
             add_range(&sums, run);
     TABLE_EACH(struct counted, counted, &sums) {
         struct place from = counted->key.from->place, to = counted->key.to->place;

@@ -12,7 +12,9 @@ struct context_limits {
 struct tally {
     struct keys *keys; /* Borrowed. */
     struct context_limits limits;
-    struct table runs, losses;
+    ARRAY(struct run) runs;
+    struct index run_index;
+    struct table losses;
     struct table contexts; /* Those of recent stacks, which saves compressing them again. */
 };
 
