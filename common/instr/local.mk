@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += \
 	common/instr/codec.c \
 	common/instr/codec.h \
+	common/instr/file.c \
 	common/instr/file.h \
 	common/instr/fold.c \
 	common/instr/fold.h \
@@ -13,6 +14,8 @@ libcommon_a_SOURCES += \
 	common/instr/records.h \
 	common/instr/statics.c \
 	common/instr/statics.h \
-	common/instr/text.c \
+	common/instr/text.h \
+	common/instr/text_reader.c \
+	common/instr/text_writer.c \
 	common/instr/versions.c \
 	common/instr/versions.h
