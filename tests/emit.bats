@@ -93,6 +93,11 @@ END
     done
 }
 
+@test "an inlinee that text would take for a list of vtables is refused" {
+    run --separate-stderr emit -f text <<<'line f:1:inline vtables\tx 0 1 5'
+    assert_refused 'no way to write the name vtables\tx'
+}
+
 @test "counts saturate" {
     run -0 emit -f text <<<$'line - f 0 1 18446744073709551615\nline - f 0 1 2\nline - f 0 2 2'
     assert_output $'f:18446744073709551615:0\n 1: 18446744073709551615\n 2: 2'

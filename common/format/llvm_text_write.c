@@ -29,6 +29,7 @@ static bool holds_target_end(struct text text)
 static bool can_spell(const struct name *name, enum role role)
 {
     struct text text = name_text(name);
+    struct text rest = text, first_word;
     char first = text.data[0];
     uint64_t guid;
 
@@ -39,9 +40,10 @@ static bool can_spell(const struct name *name, enum role role)
         return true;
     if (strcspn(text.data, "\n\r") != text.size || text_trim(text).size != text.size)
         return false;
+    text_take_word(&rest, &first_word);
     return !(role == AS_FRAME && strstr(text.data, " @")) &&
            !(role == AS_TARGET && holds_target_end(text)) &&
-           !(role == AS_INLINEE && text_take_prefix(&text, "vtables "));
+           !(role == AS_INLINEE && text_is(first_word, "vtables"));
 }
 
 static void print_name(struct printer *printer, const struct name *name, enum role role)
