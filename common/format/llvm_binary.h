@@ -15,8 +15,8 @@ struct extbinary_options {
     bool compress;
 };
 
-/* The profile must be settled, with one version of each function. Hashed names are left out of
- * the symbol list. The output need not be seekable. */
+/* The profile must be settled, with one version of each function, and no inlinees if it has
+ * contexts. Hashed names are left out of the symbol list. The output need not be seekable. */
 void extbinary_write(const struct profile *profile, struct extbinary_options options,
                      struct output *output);
 

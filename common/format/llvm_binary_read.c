@@ -319,8 +319,7 @@ static void read_without_sections(struct decoder *decoder, struct cursor *file, 
     uint64_t found = read_functions(decoder, &functions);
     if (found < expected)
         cursor_fail(&functions,
-                    "found %ju of %ju functions: the file was cut; copy or write it "
-                    "again",
+                    "found %ju of %ju functions: the file was cut; copy or write it again",
                     (uintmax_t)found, (uintmax_t)expected);
 }
 

@@ -251,8 +251,7 @@ static void parse_line(struct parse *parse, struct text line)
         input_fail(parse->input, "indented with a tab; use one space for each level");
     if (depth > parse->open_bodies.count)
         input_fail(parse->input,
-                   "indented by %zu, but at most %zu fits here; use one space for "
-                   "each level",
+                   "indented by %zu, but at most %zu fits here; use one space for each level",
                    depth, parse->open_bodies.count);
     parse->open_bodies.count = depth;
     if (content.data[0] == '!')

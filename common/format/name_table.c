@@ -19,11 +19,6 @@ static void add_body(struct name_table *table, const struct body *body)
         add_body(table, *inlinee);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return name_compare(*(const struct name *const *)a, *(const struct name *const *)b);
-}
-
 struct name_table name_table_of(const struct profile *profile)
 {
     struct name_table table = {.positions = xcalloc(profile->keys->names.count, sizeof(uint32_t))};
@@ -33,7 +28,7 @@ struct name_table name_table_of(const struct profile *profile)
         for (const struct context *caller = (*function)->callers; caller; caller = caller->parent)
             add_name(&table, caller->frame.name);
     }
-    array_sort(&table.sorted, by_name);
+    array_sort(&table.sorted, name_pointer_compare);
     for (size_t i = 0; i < table.sorted.count; i++)
         table.positions[table.sorted.items[i]->id] = (uint32_t)i;
     return table;

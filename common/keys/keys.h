@@ -22,7 +22,7 @@ struct label {
     uint64_t guid;
     const char *text; /* Followed by a NUL. */
     uint32_t size, id;
-    bool tame;
+    bool tame; /* As for a name. */
 };
 
 /* A line's distance from the start of its function, or a probe's number. */
@@ -75,6 +75,14 @@ struct keys {
 void keys_deinit(struct keys *keys);
 
 uint64_t guid_of(struct text text);
+
+static inline bool looks_like_hash(struct text text)
+{
+    return text.size >= 4 && text.data[3] == ':' && strncasecmp(text.data, "md5", 3) == 0;
+}
+
+/* Whether a stream would take the text for an empty field, an id or a hash. It is not tame. */
+bool looks_like_syntax(struct text text);
 
 /* The text is copied, and must not be empty. */
 NEVER_NULL const struct name *name_of(struct keys *keys, struct text text);

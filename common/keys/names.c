@@ -31,10 +31,14 @@ uint64_t guid_of(struct text text)
     return le64toh(guid);
 }
 
+bool looks_like_syntax(struct text text)
+{
+    return !text.size || text.data[0] == '#' || text_is(text, "-") || looks_like_hash(text);
+}
+
 static bool is_tame(struct text text)
 {
-    bool wild = !text.size || text.data[0] == '#' || text_is(text, "-") ||
-                (text.size >= 4 && strncasecmp(text.data, "md5:", 4) == 0);
+    bool wild = looks_like_syntax(text);
 
     for (size_t i = 0; i < text.size; i++) {
         unsigned char c = (unsigned char)text.data[i];

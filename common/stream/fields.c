@@ -42,7 +42,7 @@ static const struct name *parse_name(struct parser *parser, struct text text)
 {
     uint64_t guid;
 
-    if (text.size < 4 || text.data[3] != ':' || strncasecmp(text.data, "md5:", 4) != 0)
+    if (!looks_like_hash(text))
         return text.size ? name_of(parser->keys, unescape(parser, text)) : NULL;
     if (text.size != 4 + 16 || !text_to_hex(text_after(text, 4), &guid))
         return NULL;

@@ -2,12 +2,6 @@
 
 enum placement { WHOLE_FIELD, IN_FRAME, IN_LIST };
 
-static bool looks_like_syntax(struct text text)
-{
-    return text.data[0] == '#' || text_is(text, "-") ||
-           (text.size >= 4 && strncasecmp(text.data, "md5:", 4) == 0);
-}
-
 static bool needs_hex_escape(struct text text, size_t at, enum placement placement)
 {
     unsigned char c = (unsigned char)text.data[at];
@@ -79,7 +73,7 @@ void spell_location(struct buffer *out, struct location location)
     }
 }
 
-void spell_frame(struct buffer *out, const struct frame *frame)
+static void spell_frame(struct buffer *out, const struct frame *frame)
 {
     if (frame->kind == FRAME_ADDRESS) {
         spell_label_in(out, frame->binary, IN_FRAME);
@@ -140,7 +134,7 @@ void spell_body(struct buffer *out, const struct context *context, const struct 
     buffer_add_decimal(out, checksum);
 }
 
-void spell_vector(struct buffer *out, struct vector vector)
+static void spell_vector(struct buffer *out, struct vector vector)
 {
     if (!vector.count)
         buffer_add_char(out, '-');
@@ -216,8 +210,7 @@ void spell_sample(struct buffer *out, const struct record *record)
     array_deinit(&binaries);
 }
 
-void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field,
-                 bool expand)
+void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field)
 {
     const void *member = (const char *)record + field->offset;
 
@@ -244,7 +237,7 @@ void spell_field(struct buffer *out, const struct record *record, const struct f
             buffer_add_char(out, '-');
         break;
     case FIELD_CONTEXT:
-        spell_context(out, record->context, expand);
+        spell_context(out, record->context, false);
         break;
     case FIELD_ID:
         spell_id(out, record->value);
@@ -260,22 +253,27 @@ void spell_field(struct buffer *out, const struct record *record, const struct f
     }
 }
 
-void spell_record(struct buffer *out, const struct record *record, bool expand)
+void spell_rest(struct buffer *out, const struct record *record, size_t first)
 {
     const struct record_schema *schema = &record_schemas[record->type];
-    size_t next = 0;
 
-    buffer_add_text(out, schema->spelling);
+    for (size_t i = first; i < schema->field_count; i++) {
+        buffer_add_char(out, '\t');
+        spell_field(out, record, &schema->fields[i]);
+    }
+    buffer_add_char(out, '\n');
+}
+
+void spell_record(struct buffer *out, const struct record *record)
+{
+    enum { SAMPLE_FIELDS = 3 };
+
+    buffer_add_text(out, record_schemas[record->type].spelling);
     if (record->type == RECORD_SAMPLE) {
         buffer_add_char(out, '\t');
         spell_sample(out, record);
-        next = schema->field_count - 1;
     }
-    for (; next < schema->field_count; next++) {
-        buffer_add_char(out, '\t');
-        spell_field(out, record, &schema->fields[next], expand);
-    }
-    buffer_add_char(out, '\n');
+    spell_rest(out, record, record->type == RECORD_SAMPLE ? SAMPLE_FIELDS : 0);
 }
 
 void spell_definition(struct buffer *out, const struct context *context)
@@ -283,5 +281,5 @@ void spell_definition(struct buffer *out, const struct context *context)
     struct record definition = {RECORD_CONTEXT, .value = context->hash, .context = context->parent,
                                 .frame = context->frame};
 
-    spell_record(out, &definition, false);
+    spell_record(out, &definition);
 }

@@ -8,8 +8,6 @@
 void spell_name(struct buffer *out, const struct name *name);
 void spell_label(struct buffer *out, const struct label *label);
 void spell_location(struct buffer *out, struct location location);
-void spell_frame(struct buffer *out, const struct frame *frame);
-void spell_vector(struct buffer *out, struct vector vector);
 
 /* Unless `expand` is set, a context of several frames is spelled as its id, which the stream must
  * then define. */
@@ -28,11 +26,13 @@ void spell_body(struct buffer *out, const struct context *context, const struct 
 void spell_sample(struct buffer *out, const struct record *record);
 
 /* Any field but those three. */
-void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field,
-                 bool expand);
+void spell_field(struct buffer *out, const struct record *record, const struct field_schema *field);
+
+/* The fields from `first` on, each after a tab, and the line end. */
+void spell_rest(struct buffer *out, const struct record *record, size_t first);
 
 /* These add a whole line, with its line end. */
 void spell_definition(struct buffer *out, const struct context *context);
-void spell_record(struct buffer *out, const struct record *record, bool expand);
+void spell_record(struct buffer *out, const struct record *record);
 
 #endif

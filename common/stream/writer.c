@@ -23,30 +23,21 @@ static void define(struct writer *writer, const struct context *context)
         spell_definition(&writer->output.buffer, writer->pending.items[--writer->pending.count]);
 }
 
-static void spell_fields(struct buffer *out, const struct record *record, size_t first, size_t end)
-{
-    for (size_t i = first; i < end; i++) {
-        buffer_add_char(out, '\t');
-        spell_field(out, record, &record_schemas[record->type].fields[i], false);
-    }
-}
-
 static void put_with_body(struct writer *writer, const struct record *record)
 {
-    const struct record_schema *schema = &record_schemas[record->type];
-    const struct record *last = &writer->last_body;
+    struct written_body *last = &writer->last_body;
     struct buffer *out = &writer->output.buffer;
 
     if (record->function != last->function || record->context != last->context ||
         record->checksum != last->checksum) {
-        writer->last_body = *record;
-        writer->last_body_text.size = 0;
-        spell_fields(&writer->last_body_text, record, 0, BODY_FIELDS);
+        *last = (struct written_body){record->context, record->function, record->checksum,
+                                      last->text};
+        last->text.size = 0;
+        spell_body(&last->text, record->context, record->function, record->checksum, false);
     }
-    buffer_add_text(out, schema->spelling);
-    buffer_add_text(out, buffer_text(&writer->last_body_text));
-    spell_fields(out, record, BODY_FIELDS, schema->field_count);
-    buffer_add_char(out, '\n');
+    buffer_add_text(out, record_schemas[record->type].spelling);
+    buffer_add_text(out, buffer_text(&last->text));
+    spell_rest(out, record, BODY_FIELDS);
 }
 
 void writer_put(struct writer *writer, const struct record *record)
@@ -56,7 +47,7 @@ void writer_put(struct writer *writer, const struct record *record)
     if (record_has_body(record->type))
         put_with_body(writer, record);
     else
-        spell_record(&writer->output.buffer, record, false);
+        spell_record(&writer->output.buffer, record);
     output_drain(&writer->output);
 }
 
@@ -76,5 +67,5 @@ void writer_close(struct writer *writer)
     output_close(&writer->output);
     array_deinit(&writer->defined);
     array_deinit(&writer->pending);
-    buffer_deinit(&writer->last_body_text);
+    buffer_deinit(&writer->last_body.text);
 }

@@ -10,8 +10,12 @@ struct writer {
     struct output output;
     ARRAY(bool) defined; /* By context id. */
     context_path pending;
-    struct record last_body; /* The last record with a body, and the spelling of that. */
-    struct buffer last_body_text;
+    struct written_body {
+        const struct context *context;
+        const struct name *function;
+        uint64_t checksum;
+        struct buffer text;
+    } last_body; /* Spelled once for a run of records. */
 };
 
 /* NULL and "-" stand for standard output. */

@@ -159,7 +159,7 @@ static void write_item(const struct keys *keys, const struct counted_function *f
         record.vector = (struct vector){item->values, record.size};
     else
         record.count = item->values[0];
-    spell_record(&output->buffer, &record, false);
+    spell_record(&output->buffer, &record);
     output_drain(output);
 }
 

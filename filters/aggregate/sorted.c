@@ -35,7 +35,7 @@ static void write_run(const struct run *run, struct output *output)
     struct record merged = {.count = run->number, .vector = {run->vector.items, run->vector.count}};
     buffer_add_text(&output->buffer, buffer_text(&run->key));
     if (value_field(run->schema))
-        spell_field(&output->buffer, &merged, value_field(run->schema), false);
+        spell_field(&output->buffer, &merged, value_field(run->schema));
     buffer_add_char(&output->buffer, '\n');
     output_drain(output);
 }
