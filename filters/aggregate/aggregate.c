@@ -40,7 +40,7 @@ static void merge_in_memory(const struct cli *cli, const struct settings *settin
     totals_init(&totals, &keys, settings->expand);
     add_records(&totals, &reader, weights);
     reader_close(&reader);
-    totals_write(&totals, writer);
+    totals_write(&totals, &writer->output);
     totals_deinit(&totals);
     keys_deinit(&keys);
 }

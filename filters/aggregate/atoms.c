@@ -89,7 +89,7 @@ uint32_t atom_of(struct atoms *atoms, const struct record *record, const struct 
     case ATOM_NAME:
         return (*(const struct name *const *)member)->id;
     case ATOM_CONTEXT:
-        return record->context ? record->context->id + 1 : 0;
+        return atom_of_context(record->context);
     case ATOM_SAMPLE:
         return atom_of_sample(atoms, record);
     case ATOM_LABEL:
@@ -104,7 +104,8 @@ uint32_t atom_of(struct atoms *atoms, const struct record *record, const struct 
 
 void atom_spell(struct buffer *out, const struct atoms *atoms, enum atom_class class, uint32_t atom)
 {
-    uint64_t value = class <= ATOM_LOCATION ? atom_value(atoms, class, atom) : 0;
+    uint64_t value =
+        class <= ATOM_LOCATION ? ((const struct value *)atoms->values[class].entries)[atom].key : 0;
 
     switch (class) {
     case ATOM_NUMBER:
@@ -160,39 +161,27 @@ static struct text spelling_of(struct atoms *atoms, enum atom_class class, uint3
                          atoms->scratch.size};
 }
 
-static int compare_contexts(const void *a, const void *b, void *atoms)
+static uint32_t *rank_by_spelling(struct atoms *atoms, enum atom_class class)
 {
-    return context_compare(atom_context(atoms, *(const uint32_t *)a),
-                           atom_context(atoms, *(const uint32_t *)b));
-}
-
-static void sort_by_spelling(struct atoms *atoms, enum atom_class class, uint32_t *order,
-                             size_t count)
-{
+    size_t count = class_size(atoms, class);
     struct text *spellings = xcalloc(count, sizeof *spellings);
     struct arena arena = {0};
 
     for (uint32_t atom = 0; atom < count; atom++)
         spellings[atom] = spelling_of(atoms, class, atom, &arena);
-    sort_texts(spellings, count, order);
+    uint32_t *ranks = rank_texts(spellings, count);
     arena_deinit(&arena);
     free(spellings);
+    return ranks;
 }
 
-static uint32_t *rank_class(struct atoms *atoms, enum atom_class class)
+static uint32_t *rank_by_frames(const struct keys *keys)
 {
-    size_t count = class_size(atoms, class);
-    uint32_t *order = xcalloc(count, sizeof *order), *ranks = xcalloc(count, sizeof *ranks);
+    uint32_t *by_id = context_ranks(keys);
+    uint32_t *ranks = xcalloc(keys->contexts.count + 1, sizeof *ranks);
 
-    for (uint32_t atom = 0; atom < count; atom++)
-        order[atom] = atom;
-    if (class == ATOM_CONTEXT && atoms->expand)
-        qsort_r(order, count, sizeof *order, compare_contexts, atoms);
-    else
-        sort_by_spelling(atoms, class, order, count);
-    for (uint32_t rank = 0; rank < count; rank++)
-        ranks[order[rank]] = rank;
-    free(order);
+    memcpy(ranks + 1, by_id, keys->contexts.count * sizeof *ranks);
+    free(by_id);
     return ranks;
 }
 
@@ -201,5 +190,7 @@ void atoms_rank(struct atoms *atoms)
     for (size_t class = 0; class < COUNT_OF(atoms->values); class++)
         index_deinit(&atoms->values[class].index);
     for (size_t class = 0; class < ATOM_CLASSES; class++)
-        atoms->ranks[class] = rank_class(atoms, class);
+        atoms->ranks[class] = class == ATOM_CONTEXT && atoms->expand
+                                  ? rank_by_frames(atoms->keys)
+                                  : rank_by_spelling(atoms, class);
 }

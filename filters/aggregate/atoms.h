@@ -1,6 +1,6 @@
 /* Key fields as small numbers, so that a key is short and compares quickly. */
-#ifndef AGGREGATE_ATOMS_H
-#define AGGREGATE_ATOMS_H
+#ifndef FILTERS_AGGREGATE_ATOMS_H
+#define FILTERS_AGGREGATE_ATOMS_H
 
 #include "common/base/buffer.h"
 #include "common/base/table.h"
@@ -21,11 +21,11 @@ enum atom_class {
 struct atoms {
     struct keys *keys; /* Borrowed. */
     bool expand;
-    struct table values[ATOM_LOCATION + 1];
+    struct table values[ATOM_LOCATION + 1]; /* Of the classes that are plain numbers. */
     struct {
         uint64_t value;
         uint32_t atom_plus_one;
-    } recent[ATOM_LOCATION + 1][256];
+    } recent[ATOM_LOCATION + 1][256]; /* A cache in front of those tables. */
     ARRAY(struct text) samples;
     struct index sample_index;
     struct arena arena;
@@ -46,14 +46,14 @@ void atoms_rank(struct atoms *atoms);
 void atom_spell(struct buffer *out, const struct atoms *atoms, enum atom_class class,
                 uint32_t atom);
 
+static inline uint32_t atom_of_context(const struct context *context)
+{
+    return context ? context->id + 1 : 0;
+}
+
 static inline const struct context *atom_context(const struct atoms *atoms, uint32_t atom)
 {
     return atom ? atoms->keys->contexts.items[atom - 1] : NULL;
-}
-
-static inline uint64_t atom_value(const struct atoms *atoms, enum atom_class class, uint32_t atom)
-{
-    return ((const uint64_t *)atoms->values[class].entries)[atom];
 }
 
 #endif

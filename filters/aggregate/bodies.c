@@ -121,6 +121,12 @@ void bodies_add(struct bodies *bodies, const struct record *record, struct weigh
     bodies->types |= 1U << record->type;
 }
 
+void bodies_mark_contexts(const struct bodies *bodies, bool *used)
+{
+    TABLE_EACH(struct tally, tally, &bodies->tallies)
+        used[atom_of_context(tally->key.context)] = true;
+}
+
 static int compare_tallies(const void *left, const void *right)
 {
     const struct tally *a = left, *b = right;

@@ -1,8 +1,8 @@
 /* The counts of a sample profile, kept body by body. Its records come in runs that share their
  * first three fields, so one look-up serves a whole run, where a table of all keys would miss the
  * cache at every record. */
-#ifndef AGGREGATE_BODIES_H
-#define AGGREGATE_BODIES_H
+#ifndef FILTERS_AGGREGATE_BODIES_H
+#define FILTERS_AGGREGATE_BODIES_H
 
 #include "common/base/output.h"
 #include "filters/aggregate/atoms.h"
@@ -42,6 +42,9 @@ void bodies_deinit(struct bodies *bodies);
 
 /* For a record of which record_has_body holds. */
 void bodies_add(struct bodies *bodies, const struct record *record, struct weight weight);
+
+/* Sets `used[atom]` for each context in a key. */
+void bodies_mark_contexts(const struct bodies *bodies, bool *used);
 
 /* Needs atoms_rank. Nothing may be added afterwards. */
 void bodies_sort(struct bodies *bodies);

@@ -1,7 +1,7 @@
 /* The records of an instrumentation profile, kept function by function. A function has few, so a
  * short list finds one without the cache misses of a table of all keys. */
-#ifndef AGGREGATE_COUNTED_H
-#define AGGREGATE_COUNTED_H
+#ifndef FILTERS_AGGREGATE_COUNTED_H
+#define FILTERS_AGGREGATE_COUNTED_H
 
 #include "common/base/output.h"
 #include "common/instr/versions.h"

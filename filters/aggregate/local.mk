@@ -9,7 +9,8 @@ aggregate_SOURCES = \
 	filters/aggregate/counted.c \
 	filters/aggregate/counted.h \
 	filters/aggregate/merge.h \
-	filters/aggregate/order.c \
+	filters/aggregate/shelves.c \
+	filters/aggregate/shelves.h \
 	filters/aggregate/sorted.c \
 	filters/aggregate/sorted.h \
 	filters/aggregate/text_sort.c \

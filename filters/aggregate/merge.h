@@ -1,6 +1,6 @@
 /* The merge rules of schemas/records.def, applied to values. */
-#ifndef AGGREGATE_MERGE_H
-#define AGGREGATE_MERGE_H
+#ifndef FILTERS_AGGREGATE_MERGE_H
+#define FILTERS_AGGREGATE_MERGE_H
 
 #include "common/base/count.h"
 #include "common/stream/record.h"

@@ -1,6 +1,6 @@
 /* Merges neighbouring records of input that sort(1) has ordered, in constant memory. */
-#ifndef AGGREGATE_SORTED_H
-#define AGGREGATE_SORTED_H
+#ifndef FILTERS_AGGREGATE_SORTED_H
+#define FILTERS_AGGREGATE_SORTED_H
 
 #include "common/stream/writer.h"
 #include "filters/aggregate/merge.h"

@@ -50,14 +50,16 @@ static void sort_from(struct item *items, size_t count, const struct text *texts
     }
 }
 
-void sort_texts(const struct text *texts, size_t count, uint32_t *order)
+uint32_t *rank_texts(const struct text *texts, size_t count)
 {
     struct item *items = xcalloc(count, sizeof *items);
 
     for (size_t i = 0; i < count; i++)
         items[i].position = (uint32_t)i;
     sort_from(items, count, texts, 0);
+    uint32_t *ranks = xcalloc(count, sizeof *ranks);
     for (size_t i = 0; i < count; i++)
-        order[i] = items[i].position;
+        ranks[items[i].position] = (uint32_t)i;
     free(items);
+    return ranks;
 }

@@ -1,6 +1,6 @@
 /* The weight of each input: given by the user, or chosen to make the inputs' totals equal. */
-#ifndef AGGREGATE_WEIGHTS_H
-#define AGGREGATE_WEIGHTS_H
+#ifndef FILTERS_AGGREGATE_WEIGHTS_H
+#define FILTERS_AGGREGATE_WEIGHTS_H
 
 #include "common/base/cli.h"
 #include "common/stream/reader.h"

@@ -1,7 +1,87 @@
-/* Writes the totals in the order that sort(1) gives in the C locale. A tab sorts before all that a
- * field can hold, so that order is the order of the fields' ranks. */
-#include "common/stream/spell.h"
-#include "filters/aggregate/totals.h"
+#include "filters/aggregate/shelves.h"
+
+struct row {
+    struct {
+        uint32_t group, atom;
+    } key;
+    uint64_t number;
+};
+
+void shelves_init(struct shelves *shelves, struct atoms *atoms)
+{
+    shelves->atoms = atoms;
+    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++)
+        shelves->by_type[type] =
+            (struct shelf){.groups = TABLE_OF(struct group), .rows = TABLE_OF(struct row)};
+}
+
+void shelves_deinit(struct shelves *shelves)
+{
+    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++) {
+        table_deinit(&shelves->by_type[type].groups);
+        table_deinit(&shelves->by_type[type].rows);
+    }
+}
+
+/* How many of a record's first fields make its group. A sample's whole key is one atom. */
+static size_t group_size(const struct record_schema *schema)
+{
+    if (schema == &record_schemas[RECORD_SAMPLE])
+        return 0;
+    return schema->field_count - (value_field(schema) ? 2 : 1);
+}
+
+static uint32_t find_group(struct shelf *shelf, const struct group *group)
+{
+    if (!shelf->groups.count || memcmp(group, &shelf->last_group, sizeof *group) != 0) {
+        const struct group *entry = table_insert(&shelf->groups, group);
+
+        shelf->last_group = *group;
+        shelf->last_group_position = (uint32_t)(entry - (struct group *)shelf->groups.entries);
+    }
+    return shelf->last_group_position;
+}
+
+static struct row *find_row(struct shelves *shelves, const struct record *record)
+{
+    const struct record_schema *schema = &record_schemas[record->type];
+    struct shelf *shelf = &shelves->by_type[record->type];
+    size_t size = group_size(schema);
+    struct group group = {0};
+    struct row row;
+
+    for (size_t i = 0; i < size; i++)
+        group.key.atoms[i] = atom_of(shelves->atoms, record, &schema->fields[i]);
+    row.key.group = find_group(shelf, &group);
+    row.key.atom = atom_of(shelves->atoms, record, &schema->fields[size]);
+    return table_insert(&shelf->rows, &row);
+}
+
+void shelves_add(struct shelves *shelves, const struct record *record, struct weight weight)
+{
+    const struct record_schema *schema = &record_schemas[record->type];
+    struct row *row = find_row(shelves, record);
+
+    if (value_field(schema))
+        merge_number(&row->number, record->count, schema->merge, weight);
+}
+
+void shelves_close(struct shelves *shelves)
+{
+    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++) {
+        index_deinit(&shelves->by_type[type].groups.index);
+        index_deinit(&shelves->by_type[type].rows.index);
+    }
+}
+
+void shelves_mark_contexts(const struct shelves *shelves, bool *used)
+{
+    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++)
+        for (size_t i = 0; i < group_size(&record_schemas[type]); i++)
+            if (record_schemas[type].fields[i].kind == FIELD_CONTEXT)
+                TABLE_EACH(struct group, group, &shelves->by_type[type].groups)
+                    used[group->key.atoms[i]] = true;
+}
 
 /* One shelf on its way out. */
 struct listing {
@@ -87,10 +167,10 @@ static void write_group(struct listing *listing, uint32_t group, struct output *
         write_row(listing, &listing->rows[rows[i]], output);
 }
 
-static void write_shelf(const struct totals *totals, enum record_type type, struct output *output)
+void shelves_write(const struct shelves *shelves, enum record_type type, struct output *output)
 {
-    const struct shelf *shelf = &totals->shelves[type];
-    struct listing listing = {.atoms = &totals->atoms,
+    const struct shelf *shelf = &shelves->by_type[type];
+    struct listing listing = {.atoms = shelves->atoms,
                               .schema = &record_schemas[type],
                               .groups = shelf->groups.entries,
                               .rows = shelf->rows.entries,
@@ -98,7 +178,7 @@ static void write_shelf(const struct totals *totals, enum record_type type, stru
     uint32_t *order = xcalloc(shelf->groups.count, sizeof *order);
 
     for (size_t i = 0; i <= listing.group_size; i++)
-        listing.ranks[i] = totals->atoms.ranks[atom_class_of(&listing.schema->fields[i])];
+        listing.ranks[i] = shelves->atoms->ranks[atom_class_of(&listing.schema->fields[i])];
     for (uint32_t group = 0; group < shelf->groups.count; group++)
         order[group] = group;
     qsort_r(order, shelf->groups.count, sizeof *order, compare_groups, &listing);
@@ -109,76 +189,4 @@ static void write_shelf(const struct totals *totals, enum record_type type, stru
     free(listing.rows_by_group);
     free(listing.group_starts);
     buffer_deinit(&listing.prefix);
-}
-
-static void list_context(const struct context *context, bool *listed, context_path *used)
-{
-    for (; context_has_id(context) && !listed[context->id]; context = context->parent) {
-        listed[context->id] = true;
-        array_push(used, context);
-    }
-}
-
-static void list_used_contexts(const struct totals *totals, context_path *used)
-{
-    bool *listed = xcalloc(totals->atoms.keys->contexts.count, sizeof *listed);
-
-    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++)
-        for (size_t i = 0; i < group_size(&record_schemas[type]); i++)
-            if (record_schemas[type].fields[i].kind == FIELD_CONTEXT)
-                TABLE_EACH(struct group, group, &totals->shelves[type].groups)
-                    list_context(atom_context(&totals->atoms, group->key.atoms[i]), listed, used);
-    TABLE_EACH(struct tally, tally, &totals->bodies.tallies)
-        list_context(tally->key.context, listed, used);
-    free(listed);
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE((*(const struct context *const *)a)->hash,
-                   (*(const struct context *const *)b)->hash);
-}
-
-static void write_definitions(const struct totals *totals, struct output *output)
-{
-    context_path used = {0};
-
-    list_used_contexts(totals, &used);
-    array_sort(&used, compare_ids);
-    ARRAY_EACH(context, &used) {
-        spell_definition(&output->buffer, *context);
-        output_drain(output);
-    }
-    array_deinit(&used);
-}
-
-static int compare_types(const void *a, const void *b)
-{
-    return strcmp(record_spelling(*(const enum record_type *)a),
-                  record_spelling(*(const enum record_type *)b));
-}
-
-void totals_write(struct totals *totals, struct writer *writer)
-{
-    enum record_type types[RECORD_TYPE_COUNT];
-
-    for (size_t type = 0; type < RECORD_TYPE_COUNT; type++) {
-        types[type] = type;
-        /* Makes room for the orders. */
-        index_deinit(&totals->shelves[type].groups.index);
-        index_deinit(&totals->shelves[type].rows.index);
-    }
-    qsort(types, COUNT_OF(types), sizeof *types, compare_types);
-    atoms_rank(&totals->atoms);
-    bodies_sort(&totals->bodies);
-    counted_sort(&totals->counted);
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (record_has_body(types[i]))
-            bodies_write(&totals->bodies, types[i], &writer->output);
-        else if (record_is_instrumentation(types[i]))
-            counted_write(&totals->counted, types[i], &writer->output);
-        else if (types[i] != RECORD_CONTEXT)
-            write_shelf(totals, types[i], &writer->output);
-        else if (!totals->atoms.expand)
-            write_definitions(totals, &writer->output);
 }
