@@ -199,10 +199,8 @@ static void add_sum_cells(struct grid *grid, const double sums[2])
 
 static void print_figures(const struct comparison *comparison)
 {
-    struct grid grid = {0};
+    struct grid grid = grid_with_titles("<metric\toverlap\tbase sum\ttest sum");
 
-    grid_titles(&grid, "<metric\toverlap\tbase sum\ttest sum");
-    grid_end_row(&grid);
     for (size_t metric = 0; metric < METRICS; metric++)
         if (has_metric(&comparison->program, metric)) {
             put_figure(comparison->report, &grid, metric_names[metric],
@@ -229,13 +227,15 @@ static void add_standing_row(struct grid *grid, const struct comparison *compari
 
 static void print_standings(const struct comparison *comparison)
 {
-    struct grid grid = {0};
+    struct buffer titles = {0};
 
-    grid_titles(&grid, "<functions\tnumber");
+    buffer_add_string(&titles, "<functions\tnumber");
     for (size_t metric = 0; metric < METRICS; metric++)
         if (has_metric(&comparison->program, metric))
-            grid_cell(&grid, "%s share", metric_names[metric]);
-    grid_end_row(&grid);
+            buffer_printf(&titles, "\t%s share", metric_names[metric]);
+    buffer_add_char(&titles, '\0');
+    struct grid grid = grid_with_titles(titles.data);
+    buffer_deinit(&titles);
     add_standing_row(&grid, comparison, MATCHED, TEST);
     for (enum standing standing = MISMATCHED; standing < STANDINGS; standing++)
         for (enum side side = BASE; side <= TEST; side++)
@@ -283,13 +283,9 @@ static void add_function_rows(struct grid *grid, struct report *report, const st
 
 static void print_listed(struct comparison *comparison)
 {
-    struct grid grid = {0};
+    struct grid grid = grid_with_titles("<metric\toverlap\tbase sum\ttest sum\t<function");
 
-    if (!comparison->listed.count)
-        return;
     array_sort(&comparison->listed, compare_pairs);
-    grid_titles(&grid, "<metric\toverlap\tbase sum\ttest sum\t<function");
-    grid_end_row(&grid);
     ARRAY_EACH(pair, &comparison->listed)
         add_function_rows(&grid, comparison->report, pair);
     grid_print(&grid, "By function:", &comparison->report->text);

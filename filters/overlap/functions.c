@@ -117,10 +117,8 @@ static void add_function(struct comparison *comparison, const struct name *name)
 
 static void print_figures(const struct comparison *comparison)
 {
-    struct grid grid = {0};
+    struct grid grid = grid_with_titles(FIGURE_TITLES);
 
-    grid_titles(&grid, FIGURE_TITLES);
-    grid_end_row(&grid);
     put_figure(comparison->report, &grid, "shape", comparison->shape);
     grid_end_row(&grid);
     put_membership(comparison->report, &grid, "function", &comparison->functions);
@@ -148,13 +146,9 @@ static void add_function_row(struct grid *grid, const struct comparison *compari
 
 static void print_listed(struct comparison *comparison)
 {
-    struct grid grid = {0};
+    struct grid grid = grid_with_titles("of base\tof test\tshare-ratio\t<function");
 
-    if (!comparison->listed.count)
-        return;
     array_sort(&comparison->listed, name_pointer_compare);
-    grid_titles(&grid, "of base\tof test\tshare-ratio\t<function");
-    grid_end_row(&grid);
     ARRAY_EACH(name, &comparison->listed)
         add_function_row(&grid, comparison, (struct subject){.name = *name});
     grid_print(&grid, "By function:", &comparison->report->text);

@@ -30,19 +30,24 @@ void grid_end_row(struct grid *grid)
 {
     buffer_add_char(&grid->cells, '\n');
     grid->column = 0;
+    grid->rows++;
 }
 
-void grid_titles(struct grid *grid, const char *titles)
+struct grid grid_with_titles(const char *titles)
 {
+    struct grid grid = {0};
+
     for (bool more = true; more;) {
         struct text title = {titles, strcspn(titles, "\t")};
 
         more = titles[title.size];
         titles += title.size + more;
         if (text_take_prefix(&title, "<"))
-            grid->left_aligned |= 1U << grid->column;
-        grid_cell(grid, "%.*s", (int)title.size, title.data);
+            grid.left_aligned |= 1U << grid.column;
+        grid_cell(&grid, "%.*s", (int)title.size, title.data);
     }
+    grid_end_row(&grid);
+    return grid;
 }
 
 static void print_row(const struct grid *grid, struct text row, struct buffer *out)
@@ -64,10 +69,10 @@ void grid_print(struct grid *grid, const char *heading, struct buffer *out)
 {
     struct text rows = buffer_text(&grid->cells), row;
 
-    buffer_add_char(out, '\n');
-    if (heading)
-        buffer_printf(out, "%s\n", heading);
-    while (text_split(rows, '\n', &row, &rows))
-        print_row(grid, row, out);
+    if (grid->rows > 1) {
+        buffer_printf(out, heading ? "\n%s\n" : "\n", heading);
+        while (text_split(rows, '\n', &row, &rows))
+            print_row(grid, row, out);
+    }
     buffer_deinit(&grid->cells);
 }

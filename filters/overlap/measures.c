@@ -54,13 +54,9 @@ void ranking_add(struct ranking *ranking, struct difference difference)
 
 void ranking_print(struct ranking *ranking, struct report *report)
 {
-    struct grid grid = {0};
+    struct grid grid = grid_with_titles("lost\tof base\tof test\t<function");
 
-    if (!ranking->kept.count)
-        return;
     trim(ranking);
-    grid_titles(&grid, "lost\tof base\tof test\t<function");
-    grid_end_row(&grid);
     ARRAY_EACH(difference, &ranking->kept) {
         char *name = subject_text(report->keys, difference->subject, true);
 

@@ -222,10 +222,8 @@ static void survey_side(struct comparison *comparison, enum side side,
 static void print_figures(const struct comparison *comparison)
 {
     struct report *report = comparison->report;
-    struct grid grid = {0};
+    struct grid grid = grid_with_titles(FIGURE_TITLES);
 
-    grid_titles(&grid, FIGURE_TITLES);
-    grid_end_row(&grid);
     put_figure(report, &grid, "shape", comparison->shape);
     grid_end_row(&grid);
     put_figure(report, &grid, "similarity", comparison->similarity);
@@ -276,14 +274,11 @@ static void add_function_row(struct grid *grid, const struct comparison *compari
 
 static void print_listed(struct comparison *comparison)
 {
-    struct grid grid = {0};
+    struct grid grid =
+        grid_with_titles("of base\tof test\tsimilarity\tblock\tonly in base\tonly in test\t"
+                         "base samples\ttest samples\t<function");
 
-    if (!comparison->listed.count)
-        return;
     array_sort(&comparison->listed, heaviest_first);
-    grid_titles(&grid, "of base\tof test\tsimilarity\tblock\tonly in base\tonly in test\t"
-                       "base samples\ttest samples\t<function");
-    grid_end_row(&grid);
     ARRAY_EACH(function, &comparison->listed)
         add_function_row(&grid, comparison, function);
     grid_print(&grid, "By function:", &comparison->report->text);
