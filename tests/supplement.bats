@@ -160,6 +160,7 @@ END
     assert_equal "$(<out)" old
     run -2 supplement counted
     run -2 supplement --report out -o out counted sampled
+    run -2 supplement --report ./out -o out counted sampled
     run -0 --separate-stderr supplement counted sampled
     assert_diagnostic "no function in common"
 }
