@@ -38,13 +38,11 @@ bool looks_like_syntax(struct text text)
 
 static bool is_tame(struct text text)
 {
+    static const bool is_wild[256] = {[0 ... ' '] = 1, ['\\'] = 1, [','] = 1, [0x7f ... 0xff] = 1};
     bool wild = looks_like_syntax(text);
 
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char c = (unsigned char)text.data[i];
-
-        wild |= (c <= ' ') | (c == '\\') | (c == ',') | (c >= 0x7f);
-    }
+    for (size_t i = 0; i < text.size; i++)
+        wild |= is_wild[(unsigned char)text.data[i]];
     return !wild;
 }
 
