@@ -102,14 +102,6 @@ void vfail_at(const char *file, uint64_t line, const char *format, va_list argum
     exit_failed(EXIT_FAILURE);
 }
 
-void fail_at(const char *file, uint64_t line, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    vfail_at(file, line, format, arguments);
-}
-
 void fail_usage(const char *format, ...)
 {
     va_list arguments;

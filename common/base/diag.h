@@ -17,7 +17,6 @@ void vremark_at(const char *file, uint64_t line, const char *format, va_list arg
 /* These exit with status 1. fail_errno appends ": " and the text of errno. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void fail_errno(const char *format, ...) PRINTF_LIKE(1);
-_Noreturn void fail_at(const char *file, uint64_t line, const char *format, ...) PRINTF_LIKE(3);
 _Noreturn void vfail_at(const char *file, uint64_t line, const char *format, va_list arguments);
 
 /* Exits with status 2 and points to --help. */

@@ -3,6 +3,4 @@ libcommon_a_SOURCES += \
 	common/keys/demangle.c \
 	common/keys/demangle.h \
 	common/keys/keys.h \
-	common/keys/names.c \
-	common/keys/recursion.c \
-	common/keys/recursion.h
+	common/keys/names.c

@@ -76,12 +76,6 @@ struct body *profile_find_function(const struct profile *profile, const struct c
     return find(profile, &(struct body_key){callers, .name = name, .checksum = checksum});
 }
 
-struct body *profile_find_inlinee(const struct profile *profile, const struct body *parent,
-                                  struct location site, const struct name *name, uint64_t checksum)
-{
-    return find(profile, &(struct body_key){NULL, parent, site, name, checksum});
-}
-
 struct body *profile_function(struct profile *profile, const struct context *callers,
                               const struct name *name, uint64_t checksum)
 {

@@ -86,11 +86,9 @@ NEVER_NULL struct body *profile_inlinee(struct profile *profile, struct body *pa
 NEVER_NULL struct body *profile_body(struct profile *profile, const struct context *context,
                                      const struct name *name, uint64_t checksum);
 
-/* These return NULL rather than make one. */
+/* Returns NULL rather than make one. */
 struct body *profile_find_function(const struct profile *profile, const struct context *callers,
                                    const struct name *name, uint64_t checksum);
-struct body *profile_find_inlinee(const struct profile *profile, const struct body *parent,
-                                  struct location site, const struct name *name, uint64_t checksum);
 
 /* These add to what is there. */
 void body_add_total(struct body *body, uint64_t count);

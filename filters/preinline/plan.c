@@ -1,7 +1,7 @@
 #include "filters/preinline/plan.h"
 
 #include "common/base/count.h"
-#include "common/base/heap.h"
+#include "filters/preinline/heap.h"
 
 /* In bytes of machine code. */
 enum {

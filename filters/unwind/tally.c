@@ -2,7 +2,7 @@
 
 #include "common/base/count.h"
 #include "common/base/hash.h"
-#include "common/keys/recursion.h"
+#include "filters/unwind/recursion.h"
 
 enum {
     REMEMBERED_STACKS = 1 << 16,

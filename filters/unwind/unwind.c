@@ -2,8 +2,8 @@
 #include "common/base/cli.h"
 #include "common/base/progress.h"
 #include "common/binary/search.h"
-#include "common/keys/recursion.h"
 #include "common/profile/records.h"
+#include "filters/unwind/recursion.h"
 #include "filters/unwind/tally.h"
 
 struct unwinder {

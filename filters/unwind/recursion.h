@@ -1,6 +1,6 @@
 /* Recursion would give a function a context for every depth, so repeats in a context collapse. */
-#ifndef COMMON_KEYS_RECURSION_H
-#define COMMON_KEYS_RECURSION_H
+#ifndef FILTERS_UNWIND_RECURSION_H
+#define FILTERS_UNWIND_RECURSION_H
 
 #include "common/keys/keys.h"
 

@@ -1,4 +1,4 @@
-#include "common/keys/recursion.h"
+#include "filters/unwind/recursion.h"
 
 static size_t remove_repeats(struct frame *frames, size_t count, size_t cycle)
 {

@@ -1,4 +1,4 @@
-#include "common/base/heap.h"
+#include "filters/preinline/heap.h"
 
 static void swap(char *a, char *b, size_t size)
 {
