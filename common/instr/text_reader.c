@@ -127,7 +127,8 @@ static void take_function(struct decoder *decoder, struct scanner *scanner)
     take_numbers(decoder, scanner, number, UINT64_MAX, "a counter");
     decoder_put_counters(decoder, name, hash);
     if (is_bitmap_size(scanner->item)) {
-        scanner->item = text_trim(text_after(scanner->item, 1));
+        text_take_prefix(&scanner->item, "$");
+        scanner->item = text_trim(scanner->item);
         number = take_number(scanner, 0, INSTR_MAX_COUNTERS, "the number of bitmap bytes");
         take_numbers(decoder, scanner, number, UINT8_MAX, "a bitmap byte");
         decoder_put_bitmap(decoder);
