@@ -222,6 +222,8 @@ END
     grep ^target matched | diff expected -
     # One instance of the template became two, each with half of the calls.
     assert_equal "$(grep -c '^head - _ZN7library4v2_06ReaderILi[12]EE4readEl 0 10$' matched)" 2
+    emit --md5 old | ingest | match -b v2 | emit --md5 | ingest -b v2 | records >matched
+    assert_equal "$(grep -c '^head - _ZN7library4v2_06ReaderILi[12]EE4readEl 0 10$' matched)" 2
 }
 
 @test "a function that lost its profile leaves the symbol list" {

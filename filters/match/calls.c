@@ -80,7 +80,7 @@ static const struct call *find_relative(const struct checker *checker, const str
 {
     const struct destination *to = destination_of(checker, call);
     struct call_list calls = outline_calls_at(checker->new, to->location);
-    const struct spelling *wanted = roster_spelling(checker->roster, call->callee);
+    const struct spelling *wanted = roster_likely_spelling(checker->roster, call->callee);
     const struct call *best = NULL;
     double best_likeness = 0;
 

@@ -31,7 +31,7 @@ static void add_callee(struct roster *roster, struct spot *spot, enum side side,
     const struct name *now = side == SIDE_OLD ? roster_successor(roster, call->callee) : NULL;
 
     sketch_add(&spot->callees, (now ? now : call->callee)->guid);
-    sketch_add(&spot->base_names, roster_spelling(roster, call->callee)->base);
+    sketch_add(&spot->base_names, roster_likely_spelling(roster, call->callee)->base);
     spot->calls |= call->called;
     spot->inlines |= call->inlined;
     spot->has_stranger |= side == SIDE_OLD ? roster_is_orphan(roster, call->callee)

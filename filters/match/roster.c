@@ -46,6 +46,13 @@ const struct spelling *roster_spelling(struct roster *roster, const struct name 
     return entry->spelling;
 }
 
+const struct spelling *roster_likely_spelling(struct roster *roster, const struct name *old)
+{
+    const struct name *successor = roster_entry(roster, old)->successor;
+
+    return roster_spelling(roster, !old->text && successor ? successor : old);
+}
+
 struct outline *roster_version(struct roster *roster, const struct name *name, uint64_t checksum)
 {
     const struct entry *entry = roster_entry(roster, name);

@@ -59,6 +59,9 @@ NEVER_NULL const struct name *roster_name_for_profile(struct roster *roster,
 /* Makes an empty one for a new name. It never moves. */
 NEVER_NULL struct entry *roster_entry(struct roster *roster, const struct name *name);
 NEVER_NULL const struct spelling *roster_spelling(struct roster *roster, const struct name *name);
+/* The same, but a renamed function of which only the MD5 is known borrows its successor's. */
+NEVER_NULL const struct spelling *roster_likely_spelling(struct roster *roster,
+                                                         const struct name *old);
 
 /* The profile's outline with that checksum, else the heaviest; NULL if it has none. */
 struct outline *roster_version(struct roster *roster, const struct name *name, uint64_t checksum);
