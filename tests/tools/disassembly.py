@@ -1,4 +1,4 @@
-"""The .text of an x86-64 or AArch64 binary according to llvm-objdump, for making samples."""
+"""For making samples: the code of a binary according to llvm-objdump, and its run in qemu."""
 
 import os
 import re
@@ -30,6 +30,14 @@ Code = dict[int, Instruction]
 def llvm(tool: str, *arguments: str) -> list[str]:
     command = [f"llvm-{tool}-{os.environ['LLVM_VERSION']}", *arguments]
     return subprocess.check_output(command, text=True).splitlines()
+
+
+def qemu_log(program: str, item: str) -> str:
+    """Runs a static AArch64 program, and logs that item of qemu's -d at each instruction."""
+    usage = subprocess.check_output(["qemu-aarch64", "-h"], text=True)
+    step = "-one-insn-per-tb" if "-one-insn-per-tb" in usage else "-singlestep"
+    command = ["qemu-aarch64", step, "-d", f"{item},nochain", "-D", "/dev/stdout", program]
+    return subprocess.check_output(command, text=True)
 
 
 def disassemble(binary: str) -> Code:

@@ -125,6 +125,8 @@ int main(int argc, char **argv)
     if (argc < 2)
         fail("usage: trace-stacks COMMAND...");
     pid_t child = fork();
+    if (child < 0)
+        fail_errno("fork");
     if (child == 0) {
         ptrace(PTRACE_TRACEME, 0, 0, 0);
         execv(argv[1], argv + 1);
