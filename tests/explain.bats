@@ -15,7 +15,7 @@ build_and_record() {
     require "$CLANG"
     cp "$PROGRAMS/two-callers.c" .
     "$CLANG" "$@" "${LINK_FLAGS[@]}" two-callers.c -o app
-    softlbr -q --overhead 50 -n 300 -o app.data -- ./app 10000000 >/dev/null
+    "$(stepper)" -i 0 -o app.data -- ./app 100 >/dev/null
 }
 
 @test "top lists functions, contexts and targets, demangled" {
@@ -33,12 +33,14 @@ build_and_record() {
     run -0 explain -f folded < <(tabs <<'END'
 line - _ZNSt6vectorINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESaIS5_EE5clearEv 0 1 1
 line - _ZN3BoxIiElsEi 0 1 2
+line - _ZN3BoxI45a_name_that_is_long_and_then_ends_in_operatorE3getEv 0 1 4
 line - _ZN3Box3getIiTnNSt9enable_ifIXsr3std7is_sameIT_iEE5valueEiE4typeELi0EEEvv 0 1 3
 END
     )
     assert_line 'std::vector<...>::clear 1'
     assert_line 'Box<int>::operator<< 2'
     assert_line 'Box::get<...> 3'
+    assert_line 'Box<...>::get 4'
 }
 
 @test "the verdict tells too few samples from enough, and names other binaries" {

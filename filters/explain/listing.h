@@ -1,6 +1,6 @@
 /* Profiles' counts by source file and line. */
-#ifndef EXPLAIN_LISTING_H
-#define EXPLAIN_LISTING_H
+#ifndef FILTERS_EXPLAIN_LISTING_H
+#define FILTERS_EXPLAIN_LISTING_H
 
 #include "filters/explain/tree.h"
 #include "filters/explain/views.h"

@@ -1,7 +1,7 @@
 /* The source line of a profile's location: by the stream's `source` records, and by the binaries
  * for functions that have none and for probes. */
-#ifndef EXPLAIN_ORIGINS_H
-#define EXPLAIN_ORIGINS_H
+#ifndef FILTERS_EXPLAIN_ORIGINS_H
+#define FILTERS_EXPLAIN_ORIGINS_H
 
 #include "filters/explain/subject.h"
 

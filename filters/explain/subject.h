@@ -1,6 +1,6 @@
 /* What explain was given to look at. */
-#ifndef EXPLAIN_SUBJECT_H
-#define EXPLAIN_SUBJECT_H
+#ifndef FILTERS_EXPLAIN_SUBJECT_H
+#define FILTERS_EXPLAIN_SUBJECT_H
 
 #include "common/base/table.h"
 #include "common/binary/binary_set.h"

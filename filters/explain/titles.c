@@ -2,6 +2,22 @@
 
 #include "common/keys/demangle.h"
 
+#include <ctype.h>
+
+/* Whether an angle bracket after this text is part of an operator's name, or of an arrow. */
+static bool starts_operator(struct text before)
+{
+    bool named = text_take_suffix(&before, "operator") || text_take_suffix(&before, "operator<") ||
+                 text_take_suffix(&before, "operator>") || text_take_suffix(&before, "operator<=");
+
+    if (!named)
+        return text_take_suffix(&before, "-");
+
+    unsigned char previous = before.size ? (unsigned char)before.data[before.size - 1] : ' ';
+
+    return !isalnum(previous) && previous != '_';
+}
+
 /* Template arguments can run to thousands of characters, which hide the function's own name. */
 static void elide_long_arguments(char *title)
 {
@@ -10,11 +26,7 @@ static void elide_long_arguments(char *title)
     size_t depth = 0;
 
     for (const char *in = title; *in; in++) {
-        struct text before = {title, (size_t)(out - title)};
-        bool in_operator =
-            text_take_suffix(&before, "operator") || text_take_suffix(&before, "operator<") ||
-            text_take_suffix(&before, "operator>") || text_take_suffix(&before, "operator<=") ||
-            text_take_suffix(&before, "-");
+        bool in_operator = starts_operator((struct text){title, (size_t)(out - title)});
 
         if (*in == '<' && !in_operator && depth++ == 0)
             opening = out;

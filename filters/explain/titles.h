@@ -1,6 +1,6 @@
 /* Functions' names as people read them: demangled, and without the hash of unique names. */
-#ifndef EXPLAIN_TITLES_H
-#define EXPLAIN_TITLES_H
+#ifndef FILTERS_EXPLAIN_TITLES_H
+#define FILTERS_EXPLAIN_TITLES_H
 
 #include "common/base/buffer.h"
 #include "common/keys/keys.h"

@@ -1,7 +1,6 @@
-/* Callers and inlinees as one tree of functions, for flame graphs. Call sites are not told apart.
- */
-#ifndef EXPLAIN_TREE_H
-#define EXPLAIN_TREE_H
+/* Callers and inlinees as one tree of functions, without call sites, for flame graphs. */
+#ifndef FILTERS_EXPLAIN_TREE_H
+#define FILTERS_EXPLAIN_TREE_H
 
 #include "common/base/table.h"
 #include "common/profile/profile.h"

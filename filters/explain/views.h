@@ -1,6 +1,6 @@
 /* The views, each of which writes to view->output. */
-#ifndef EXPLAIN_VIEWS_H
-#define EXPLAIN_VIEWS_H
+#ifndef FILTERS_EXPLAIN_VIEWS_H
+#define FILTERS_EXPLAIN_VIEWS_H
 
 #include "common/base/cli.h"
 #include "common/base/output.h"
