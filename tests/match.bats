@@ -57,6 +57,13 @@ workload_profile() {
     perf2ranges "$(recording "$@").data" | unwind -b "$binary" | symbolize -b "$binary"
 }
 
+# Unlike a recording, random walks through the code are the same each time.
+walk_image() {
+    export LLVM_VERSION
+    "$TESTS/tools/walk-samples" "$(workload image line)" 1 2000 | perf2ranges |
+        symbolize -b "$(workload image line)" -o "$1"
+}
+
 assert_fresh() {
     match -b "$1" "${@:3}" --report report.tsv --tsv "$2" | aggregate >matched
     aggregate "$2" | diff - matched
@@ -226,6 +233,20 @@ END
     assert_equal "$(grep -c '^head - _ZN7library4v2_06ReaderILi[12]EE4readEl 0 10$' matched)" 2
 }
 
+@test "heirs also divide an inlinee that the new build has optimized away" {
+    "$CLANGXX" "${LINE_FLAGS[@]}" -DNEW "$PROGRAMS/releases.cc" -o v2
+    local old=_ZN7library2v16ReaderILi0EE4readEi
+    run -0 records < <(tabs <<END | match -b v2
+target - main 0 4 $old 30
+target - main 0 5 $old 10
+line - $old 0 2 40
+line $old:2:inline _ZSt4moveIiEvv 0 1 40
+END
+    )
+    assert_line --regexp '^line [^ ]*ReaderILi1E[^ ]*:2:inline _ZSt4moveIiEvv 0 1 30$'
+    assert_line --regexp '^line [^ ]*ReaderILi2E[^ ]*:2:inline _ZSt4moveIiEvv 0 1 10$'
+}
+
 @test "a function that lost its profile leaves the symbol list" {
     { uniform_profile "$(release old line)" && printf 'symbol\t%s\n' rewritten old_name cold; } |
         match -b "$(release new line)" | records | grep ^symbol >symbols
@@ -248,7 +269,7 @@ END
 }
 
 @test "seeded changes to a real program's profile are undone" {
-    workload_profile image line | flatten >fresh
+    flatten "$(fixture image.walks walk_image)" >fresh
     emit -f text -o fresh.txt fresh
     for seed in 1 2; do
         python3 "$PROGRAMS/age-profile.py" $seed <fresh >old
@@ -374,8 +395,7 @@ END
 }
 
 @test "another program's profile, and the wrong binaries, are refused" {
-    workload_profile image line >image
-    run --separate-stderr match -b "$(release new line)" image
+    run --separate-stderr match -b "$(release new line)" "$(fixture image.walks walk_image)"
     assert_refused "the profile is of another program"
     uniform_profile "$(release old line)" >old
     run --separate-stderr match -b "$(workload image line)" old
@@ -401,6 +421,9 @@ END
     run -2 --separate-stderr match </dev/null
     assert_diagnostic "give the new binary with -b"
     run -2 --separate-stderr match -b app --report - </dev/null
+    assert_diagnostic "cannot go to the same place"
+    touch out
+    run -2 --separate-stderr match -b app --report ./out -o out </dev/null
     assert_diagnostic "cannot go to the same place"
 }
 

@@ -170,19 +170,6 @@ static void add_lines(struct finder *finder, const struct function_source *sourc
     free(housed);
 }
 
-struct listing *catalogue_listing_of_descriptor(struct catalogue *catalogue,
-                                                const struct probe_descriptor *descriptor)
-{
-    const struct name *name = descriptor->name.size
-                                  ? name_of(catalogue->keys, descriptor->name)
-                                  : name_of_guid(catalogue->keys, descriptor->guid);
-    struct listing *listing = catalogue_listing(catalogue, name);
-
-    listing->defined = true;
-    listing->outline.checksum = descriptor->checksum;
-    return listing;
-}
-
 static void add_probe_scope(struct finder *finder, const struct probe_scope *scope)
 {
     struct outline *outline =

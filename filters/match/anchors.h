@@ -2,14 +2,9 @@
 #ifndef FILTERS_MATCH_ANCHORS_H
 #define FILTERS_MATCH_ANCHORS_H
 
-#include "common/binary/probes.h"
 #include "filters/match/catalogue.h"
 
 /* Adds to the outlines of the function and of everything that was inlined into it. */
 void find_anchors(struct catalogue *catalogue, struct function *function);
-
-/* Lists the function as defined, with its checksum. */
-struct listing *catalogue_listing_of_descriptor(struct catalogue *catalogue,
-                                                const struct probe_descriptor *descriptor);
 
 #endif

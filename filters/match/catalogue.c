@@ -2,7 +2,6 @@
 
 #include "common/base/progress.h"
 #include "common/binary/imports.h"
-#include "common/binary/probes.h"
 #include "filters/match/anchors.h"
 
 static struct listing *find_listing(const struct catalogue *catalogue, const struct name *name)
@@ -32,6 +31,19 @@ const struct name *catalogue_list(struct catalogue *catalogue, struct text name,
         (!listing->hosts.count || array_last(&listing->hosts) != function))
         array_push(&listing->hosts, function);
     return listing->outline.name;
+}
+
+struct listing *catalogue_listing_of_descriptor(struct catalogue *catalogue,
+                                                const struct probe_descriptor *descriptor)
+{
+    const struct name *name = descriptor->name.size
+                                  ? name_of(catalogue->keys, descriptor->name)
+                                  : name_of_guid(catalogue->keys, descriptor->guid);
+    struct listing *listing = catalogue_listing(catalogue, name);
+
+    listing->defined = true;
+    listing->outline.checksum = descriptor->checksum;
+    return listing;
 }
 
 static void list_symbols(struct catalogue *catalogue)

@@ -4,6 +4,7 @@
 #define FILTERS_MATCH_CATALOGUE_H
 
 #include "common/binary/cfg.h"
+#include "common/binary/probes.h"
 #include "common/binary/source.h"
 #include "filters/match/outline.h"
 
@@ -49,6 +50,10 @@ NEVER_NULL struct listing *catalogue_listing(struct catalogue *catalogue, const 
 /* Notes that the function has this name, which must not be empty. */
 const struct name *catalogue_list(struct catalogue *catalogue, struct text name,
                                   struct function *function);
+
+/* Lists the function as defined, with its checksum. */
+struct listing *catalogue_listing_of_descriptor(struct catalogue *catalogue,
+                                                const struct probe_descriptor *descriptor);
 
 /* These read no code. */
 bool catalogue_defines(const struct catalogue *catalogue, const struct name *name);

@@ -3,7 +3,7 @@
 #define FILTERS_MATCH_INTAKE_H
 
 #include "common/profile/records.h"
-#include "filters/match/pairing.h"
+#include "filters/match/roster.h"
 
 struct intake {
     struct profile profile;

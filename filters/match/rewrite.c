@@ -133,14 +133,16 @@ static void leave_call_behind(struct rewriter *rewriter, struct transfer *transf
         add_line(rewriter, transfer, to.location, body_entries(inlinee));
 }
 
+/* Without a pairing that gives a new name, it keeps the old one. */
 static struct body *inlinee_like(struct rewriter *rewriter, struct body *parent,
                                  struct location site, const struct body *old,
                                  const struct pairing *pairing)
 {
     struct body *body =
-        pairing->name ? profile_inlinee(rewriter->out, parent, site,
-                                        name_for(rewriter, pairing->name), pairing->checksum)
-                      : profile_inlinee(rewriter->out, parent, site, old->name, old->checksum);
+        pairing && pairing->name
+            ? profile_inlinee(rewriter->out, parent, site, name_for(rewriter, pairing->name),
+                              pairing->checksum)
+            : profile_inlinee(rewriter->out, parent, site, old->name, old->checksum);
 
     body->head = count_add(body->head, scaled(rewriter, old->head));
     body->attributes |= old->attributes;
@@ -185,6 +187,21 @@ static void count_new_sites(struct rewriter *rewriter, struct transfer *transfer
     }
 }
 
+/* What is not this binary's keeps its names and locations. */
+static void copy_foreign(struct rewriter *rewriter, const struct body *from, struct body *into)
+{
+    body_add_total(into, scaled(rewriter, from->total));
+    ARRAY_EACH(line, &from->lines)
+        body_add_line(into, line->location, scaled(rewriter, line->count));
+    ARRAY_EACH(target, &from->targets)
+        body_add_target(into, target->location, target->name, scaled(rewriter, target->count));
+    ARRAY_EACH(vtable, &from->vtables)
+        body_add_vtable(into, vtable->location, vtable->name, scaled(rewriter, vtable->count));
+    ARRAY_EACH(inlinee, &from->inlinees)
+        copy_foreign(rewriter, *inlinee,
+                     inlinee_like(rewriter, into, (*inlinee)->site, *inlinee, NULL));
+}
+
 /* Adds all but the head and the attributes, and returns the total that `into` gains. */
 static uint64_t transfer_body(struct rewriter *rewriter, const struct body *from,
                               const struct pairing *pairing, struct body *into)
@@ -193,10 +210,7 @@ static uint64_t transfer_body(struct rewriter *rewriter, const struct body *from
     struct shares shares = shares_of(from);
 
     if (pairing->verdict == VERDICT_FOREIGN) {
-        struct body counts = *from;
-
-        counts.head = counts.attributes = 0;
-        profile_add_body(rewriter->out, into, &counts);
+        copy_foreign(rewriter, from, into);
         return from->total;
     }
     transfer_lines(rewriter, &transfer);

@@ -137,8 +137,8 @@ static void attach_old_code(struct roster *roster)
              roster->old.binary->path);
 }
 
-static void start(struct roster *roster, const struct profile *profile, const char *new_path,
-                  bool detailed, bool by_lines_alone)
+static void start_with_new_binary(struct roster *roster, const struct profile *profile,
+                                  const char *new_path, bool detailed, bool by_lines_alone)
 {
     *roster = (struct roster){.profile = profile};
     enrol_profile(roster, by_lines_alone);
@@ -158,10 +158,10 @@ static bool lacks_discriminators(const struct roster *roster)
 void roster_init(struct roster *roster, const struct profile *profile, const char *new_path,
                  const char *old_path)
 {
-    start(roster, profile, new_path, old_path != NULL, false);
+    start_with_new_binary(roster, profile, new_path, old_path != NULL, false);
     if (lacks_discriminators(roster)) {
         roster_deinit(roster);
-        start(roster, profile, new_path, old_path != NULL, true);
+        start_with_new_binary(roster, profile, new_path, old_path != NULL, true);
     }
     if (!old_path)
         return;

@@ -1,5 +1,4 @@
-/* Outlines of the functions in a profile. It is flattened, so that every instance lends evidence.
- */
+/* Outlines of a profile's functions, flattened so that every instance lends evidence. */
 #ifndef FILTERS_MATCH_SAMPLED_H
 #define FILTERS_MATCH_SAMPLED_H
 
