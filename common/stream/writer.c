@@ -30,8 +30,9 @@ static void put_with_body(struct writer *writer, const struct record *record)
 
     if (record->function != last->function || record->context != last->context ||
         record->checksum != last->checksum) {
-        *last = (struct written_body){record->context, record->function, record->checksum,
-                                      last->text};
+        last->context = record->context;
+        last->function = record->function;
+        last->checksum = record->checksum;
         last->text.size = 0;
         spell_body(&last->text, record->context, record->function, record->checksum, false);
     }
