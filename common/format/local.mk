@@ -20,5 +20,6 @@ libcommon_a_SOURCES += \
 	common/format/load.h \
 	common/format/name_table.c \
 	common/format/name_table.h \
+	common/format/perf_data.h \
 	common/format/sink.c \
 	common/format/sink.h

@@ -83,8 +83,3 @@ size_t build_id_true_size(const struct build_id *id)
             return sizes[i];
     return id->size;
 }
-
-void build_id_spell(struct buffer *out, const struct build_id *id, size_t size)
-{
-    buffer_add_hex_bytes(out, id->bytes, size);
-}

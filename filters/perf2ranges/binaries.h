@@ -4,13 +4,12 @@
 
 #include "common/base/buffer.h"
 #include "common/base/index.h"
+#include "common/format/perf_data.h"
 
 enum {
     BINARY_UNKNOWN,  /* No mapping covers the address. */
     BINARY_ABSOLUTE, /* Text without mappings: addresses stay as they are. */
 };
-
-enum { BUILD_ID_MAX_SIZE = 20 };
 
 struct build_id {
     uint8_t bytes[BUILD_ID_MAX_SIZE];
@@ -47,8 +46,6 @@ const struct build_id *binaries_id(const struct binaries *binaries, uint32_t num
 
 /* The size of the id in the ELF file. */
 size_t build_id_true_size(const struct build_id *id);
-/* Appends its first `size` bytes in hex. */
-void build_id_spell(struct buffer *out, const struct build_id *id, size_t size);
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 

@@ -14,7 +14,7 @@ void listing_add(struct table *rows, struct keys *keys, const struct binaries *b
         if (!binary->samples)
             continue;
         id_text.size = 0;
-        build_id_spell(&id_text, id, id->size);
+        buffer_add_hex_bytes(&id_text, id->bytes, id->size);
         wanted.key.id = label_of(keys, id->size ? buffer_text(&id_text) : text_of("-"));
         wanted.key.path =
             label_of(keys, text_of(i == BINARY_ABSOLUTE ? UNKNOWN_BINARY : binary->path));

@@ -13,15 +13,11 @@ enum {
     MAX_DESCRIPTION = 256 * 1024 * 1024, /* What stands before the records, or after them. */
 };
 
-struct section {
-    uint64_t offset, size;
-};
-
 struct file {
     struct input *input;
     bool seekable;
     uint64_t attribute_size;
-    struct section attributes, records;
+    struct perf_section attributes, records;
     uint64_t features; /* The first 64 bits, which include all that matter here. */
 };
 
@@ -29,19 +25,19 @@ bool input_is_perf_data(struct input *input)
 {
     struct text head = input_peek(input, MAGIC_SIZE);
 
-    return text_take_prefix(&head, "PERFILE2") || text_take_prefix(&head, "2ELIFREP") ||
+    return text_take_prefix(&head, PERF_DATA_MAGIC) || text_take_prefix(&head, "2ELIFREP") ||
            text_take_prefix(&head, "PERFFILE");
 }
 
-static struct section read_section_entry(struct cursor *cursor, const char *field)
+static struct perf_section read_section_entry(struct cursor *cursor, const char *field)
 {
     uint64_t offset = cursor_u64(cursor, field);
 
-    return (struct section){offset, cursor_u64(cursor, field)};
+    return (struct perf_section){offset, cursor_u64(cursor, field)};
 }
 
 /* The section's bytes, valid until the next read. In a pipe it must lie ahead, and stays unread. */
-static struct cursor peek_section(struct file *file, struct section section, const char *what)
+static struct cursor peek_section(struct file *file, struct perf_section section, const char *what)
 {
     struct input *input = file->input;
 
@@ -94,11 +90,11 @@ static void read_attributes(struct perf_data *data, struct file *file)
 }
 
 /* A table of sections, one for each feature present, follows the records. */
-static struct section find_feature(struct file *file, unsigned feature)
+static struct perf_section find_feature(struct file *file, unsigned feature)
 {
     uint64_t rank = (uint64_t)__builtin_popcountll(file->features & ((1ULL << feature) - 1));
-    struct section entry = {file->records.offset + file->records.size + rank * SECTION_ENTRY_SIZE,
-                            SECTION_ENTRY_SIZE};
+    struct perf_section entry = {
+        file->records.offset + file->records.size + rank * SECTION_ENTRY_SIZE, SECTION_ENTRY_SIZE};
     struct cursor cursor = peek_section(file, entry, "its table of features");
 
     return read_section_entry(&cursor, "a feature");
@@ -110,10 +106,10 @@ static void read_features(struct perf_data *data, struct file *file)
     for (unsigned feature = 0; feature < 64; feature++) {
         if (!(file->features >> feature & 1))
             continue;
-        struct section section = find_feature(file, feature);
+        struct perf_section section = find_feature(file, feature);
         bool wanted = feature == FEATURE_BUILD_ID || feature == FEATURE_EVENT_DESC;
         if (!wanted && section.size)
-            section = (struct section){section.offset + section.size - 1, 1};
+            section = (struct perf_section){section.offset + section.size - 1, 1};
         struct cursor bytes = peek_section(file, section, "its build-ids and other features");
         if (wanted)
             perf_data_take_feature(data, feature, bytes);
@@ -141,7 +137,8 @@ static bool needs_features_first(const struct perf_data *data, const struct file
 
 static void read_header(struct file *file)
 {
-    struct cursor header = peek_section(file, (struct section){0, FILE_HEADER_SIZE}, "its header");
+    struct cursor header =
+        peek_section(file, (struct perf_section){0, FILE_HEADER_SIZE}, "its header");
 
     cursor_seek(&header, PIPE_HEADER_SIZE, "the header");
     file->attribute_size = cursor_u64(&header, "the header");
@@ -168,7 +165,7 @@ static void forgive_cut(struct file *file)
         file->features = 0;
     while (file->features) {
         unsigned last = 63 - (unsigned)__builtin_clzll(file->features);
-        struct section section = find_feature(file, last);
+        struct perf_section section = find_feature(file, last);
 
         if (section.offset + section.size <= size)
             break;
@@ -222,7 +219,7 @@ static void read_file_form(struct perf_data *data, struct input *input, const ch
     if (file.seekable) {
         input_seek(input, file.records.offset);
     } else {
-        peek_section(&file, (struct section){file.records.offset - 1, 1}, "its header");
+        peek_section(&file, (struct perf_section){file.records.offset - 1, 1}, "its header");
         input_skip(input, file.records.offset);
     }
     uint64_t end = finished ? file.records.offset + file.records.size : UNTIL_END_OF_FILE;
@@ -240,7 +237,7 @@ void perf_data_read(struct recording *recording, struct input *input, const char
                              .order = {.deliver = perf_data_apply, .context = &data}};
     struct text head = input_peek(input, PIPE_HEADER_SIZE);
 
-    if (!text_take_prefix(&head, "PERFILE2"))
+    if (!text_take_prefix(&head, PERF_DATA_MAGIC))
         fail("%s: this recording is big-endian or from before Linux 3.4; give the text of perf "
              "script --show-mmap-events -F pid,ip,brstack instead",
              input->name);

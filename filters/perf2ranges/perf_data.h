@@ -25,14 +25,12 @@ struct perf_data {
     uint64_t lost_records, lost_samples;
 };
 
-enum { FEATURE_BUILD_ID = 2, FEATURE_EVENT_DESC = 12, FEATURE_DIR_FORMAT = 24 };
-
 /* perf_features.c: what describes the recording. */
 void perf_data_take_build_id(struct perf_data *data, const struct perf_record *record);
 void perf_data_take_feature(struct perf_data *data, uint64_t feature, struct cursor section);
 /* The records that stand for the header in pipe form. Others are ignored. */
 void perf_data_take_header_record(struct perf_data *data, const struct perf_record *record);
-/* Call it whenever events have been added or named. */
+/* Call it whenever an event has been added or named. */
 void perf_data_select_event(struct perf_data *data, struct event *event);
 
 /* perf_timeline.c: what happened. */

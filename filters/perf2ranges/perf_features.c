@@ -1,7 +1,7 @@
 /* The parts of perf.data that describe the recording: build-ids, events and their names. */
 #include "filters/perf2ranges/perf_data.h"
 
-enum { MISC_BUILD_ID_SIZE = 1 << 15, EVENT_UPDATE_NAME = 2 };
+enum { EVENT_UPDATE_NAME = 2 };
 
 void perf_data_select_event(struct perf_data *data, struct event *event)
 {

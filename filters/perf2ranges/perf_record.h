@@ -5,22 +5,10 @@
 
 #include "common/base/diag.h"
 #include "common/base/text.h"
+#include "common/format/perf_data.h"
 
 #include <endian.h>
 #include <linux/perf_event.h>
-
-/* Types that perf adds to the kernel's. */
-enum {
-    TOOL_RECORD_ATTR = 64,
-    TOOL_RECORD_TRACING_DATA = 66,
-    TOOL_RECORD_BUILD_ID = 67,
-    TOOL_RECORD_FINISHED_ROUND = 68,
-    TOOL_RECORD_AUXTRACE = 71,
-    TOOL_RECORD_EVENT_UPDATE = 78,
-    TOOL_RECORD_FEATURE = 80,
-    TOOL_RECORD_COMPRESSED = 81,
-    TOOL_RECORD_COMPRESSED2 = 83,
-};
 
 enum { RECORD_HEADER_SIZE = 8, WORD = 8 };
 

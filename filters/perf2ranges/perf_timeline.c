@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 /* These are missing from the headers of older systems. */
-enum { RECORD_KSYMBOL = 17, MISC_MMAP_BUILD_ID = 1 << 14, KSYMBOL_UNREGISTER = 1 };
+enum { RECORD_KSYMBOL = 17, KSYMBOL_UNREGISTER = 1 };
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 enum { MIB = 1024 * 1024, SORT_BUFFER_MIB = 16, SORT_BUFFER_MIB_PER_RING = 2, MAX_RINGS = 512 };

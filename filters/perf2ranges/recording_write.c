@@ -42,7 +42,7 @@ static const struct label *define_binary(struct recording *recording, uint32_t n
     const struct label *path = label_of(recording->keys, buffer_text(&text)), *key = path;
     if (id->size) {
         text.size = 0;
-        build_id_spell(&text, id, build_id_true_size(id));
+        buffer_add_hex_bytes(&text, id->bytes, build_id_true_size(id));
         key = label_of(recording->keys, buffer_text(&text));
     }
     buffer_deinit(&text);

@@ -172,8 +172,6 @@ void script_fields_parse(struct text line, bool before_branches, struct script_f
         (labelled ? fields->event.size || before_branches : before_branches || line.data[0] == ' '))
         address = find_loose_address(rest);
     fields->has_ip = address.size && text_to_hex(address, &fields->ip);
-    if (fields->has_ip)
-        fields->file = script_file_at_end(rest);
     if (!labelled)
         parse_identity(fields->has_ip ? between(line.data, address.data) : line, fields);
 }

@@ -56,7 +56,7 @@ static struct build_id search_notes(const struct image *image, const Elf64_Phdr 
         if (value + note.n_descsz <= size && note.n_type == NT_GNU_BUILD_ID &&
             note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(notes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            id.size = (uint8_t)MIN(note.n_descsz, MAX_BUILD_ID_SIZE);
+            id.size = (uint8_t)MIN(note.n_descsz, BUILD_ID_MAX_SIZE);
             memcpy(id.bytes, notes + value, id.size);
             break;
         }

@@ -3,14 +3,12 @@
 #ifndef SOFTLBR_BUILD_ID_H
 #define SOFTLBR_BUILD_ID_H
 
+#include "common/format/perf_data.h"
 #include "filters/softlbr/maps.h"
-
-/* perf has room for no more. */
-enum { MAX_BUILD_ID_SIZE = 20 };
 
 struct build_id {
     uint8_t size; /* 0 if there is none. */
-    uint8_t bytes[MAX_BUILD_ID_SIZE];
+    uint8_t bytes[BUILD_ID_MAX_SIZE];
 };
 
 struct build_id build_id_of(pid_t tid, const struct maps *maps, const struct mapping *code);

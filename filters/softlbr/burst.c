@@ -15,10 +15,8 @@ enum {
     MAX_STEPS = 1 << 16,
     STEPS_BETWEEN_CHECKS = 256,
     USER_CODE_SEGMENT_64 = 0x33,
-    COMPONENTS_IN_USE_OFFSET = 512,
     /* Not the trap and alignment flags, which would act on the recorder. */
-    PROGRAM_FLAGS = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF |
-                    ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_DF | ZYDIS_CPUFLAG_OF,
+    PROGRAM_FLAGS = ARITHMETIC_FLAGS | ZYDIS_CPUFLAG_DF,
 };
 
 void burst_init(struct burst *burst)
@@ -52,8 +50,8 @@ bool burst_begin(struct burst *burst, struct memory_source source, uint64_t spac
     if (ptrace(PTRACE_GETREGS, tid, 0, &burst->registers) != 0 || burst_is_foreign(burst) ||
         ptrace(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vectors) != 0)
         return false;
-    uint64_t in_use = burst->vectors[COMPONENTS_IN_USE_OFFSET] & VECTOR_COMPONENTS;
-    memcpy(burst->vectors + COMPONENTS_IN_USE_OFFSET, &in_use, sizeof in_use);
+    uint64_t in_use = burst->vectors[VECTORS_IN_USE] & VECTOR_COMPONENTS;
+    memcpy(burst->vectors + VECTORS_IN_USE, &in_use, sizeof in_use);
     burst->machine->space = space;
     blocks_prepare(&burst->blocks);
     snapshot_reset(&burst->snapshot, source);

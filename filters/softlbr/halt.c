@@ -12,7 +12,6 @@
 #include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-
 #include <unistd.h>
 
 #define TIMER_PERIOD (30 * MICROSECOND)

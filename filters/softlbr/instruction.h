@@ -6,6 +6,11 @@
 
 #include <Zydis/Zydis.h>
 
+enum {
+    ARITHMETIC_FLAGS = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF |
+                       ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF,
+};
+
 enum treatment {
     TREAT_END,       /* It needs the kernel, has no repeatable result, or is unknown. */
     TREAT_SKIP,      /* It changes no register and no memory. */

@@ -10,6 +10,7 @@
 #define PAGE_SLOTS 1024
 #define LOOKUP_SLOTS 32768
 #define VECTOR_STATE_SIZE 4096
+#define VECTORS_IN_USE 512     /* Where XSAVE notes which components it has saved. */
 #define VECTOR_COMPONENTS 0xe7 /* x87, SSE, AVX and AVX-512, as XSAVE numbers them. */
 
 /* Why translated code came back. */
@@ -70,7 +71,7 @@ struct machine {
     uint64_t pause;
     uint64_t address, last_byte; /* The access that needs a page. */
     struct step *trace, *trace_limit;
-    uint64_t space; /* Random. Under a new one, each block is compared with the program again. */
+    uint64_t space; /* A hash. Under a new one, each block is compared with the program again. */
     uint8_t *pages; /* PAGE_SLOTS pages. Neighbours in the program are neighbours here. */
     uint64_t *host_stack, *own_stack;
     uint64_t host_mxcsr;

@@ -23,7 +23,7 @@ static bool parse_mapping(struct text line, struct mapping *mapping)
     mapping->writable = access.data[1] == 'w';
     mapping->executable = access.data[2] == 'x';
     mapping->shared = access.data[3] == 's';
-    while (text_take_prefix(&line, " "))
+    while (text_take_prefix(&line, " ")) /* Not text_trim: a path may end with a space. */
         ;
     mapping->path = line;
     return true;

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <linux/capability.h>
-
 #include <unistd.h>
 
 struct trial {
@@ -81,19 +80,14 @@ static void try_tracing(void *argument)
         trial->error = errno;
 }
 
-static char *try_process(pid_t pid)
+char *find_obstacle(pid_t pid)
 {
     struct trial trial = {.pid = pid};
 
-    run_as_tracer(try_tracing, &trial);
-    return trial.error ? explain_ptrace_error(pid, trial.error) : NULL;
-}
-
-char *find_obstacle(pid_t pid)
-{
     if (!vectors_can_be_saved())
         return xstrdup("this processor lacks XSAVE; give the virtual machine a newer model");
     if (access("/proc/self/maps", R_OK) != 0)
         return xstrdup("/proc is not mounted");
-    return try_process(pid);
+    run_as_tracer(try_tracing, &trial);
+    return trial.error ? explain_ptrace_error(pid, trial.error) : NULL;
 }

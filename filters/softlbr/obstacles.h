@@ -10,7 +10,7 @@ char *explain_ptrace_error(pid_t pid, int error);
 /* Why perf_event_open failed with this errno. */
 char *explain_timer_error(int error);
 
-/* Why the process cannot be recorded, or NULL.  */
+/* Why the process cannot be recorded, or NULL. */
 char *find_obstacle(pid_t pid);
 
 #endif

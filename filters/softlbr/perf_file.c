@@ -7,32 +7,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* From perf's own headers, which are not installed, or from newer kernels' headers. */
-enum {
-    RECORD_FINISHED_ROUND = 68,
-    FEATURE_BUILD_ID = 2,
-    FEATURE_ARCH = 6,
-    FEATURE_BRANCH_STACK = 15,
-    MISC_MMAP_BUILD_ID = 1 << 14,
-    MISC_BUILD_ID_SIZE = 1 << 15,
-    HOST_MACHINE = -1,
-    MAX_CHAIN = 127,
-};
-
-enum { WRITE_SIZE = 256 * 1024 };
-
-struct section {
-    uint64_t offset, size;
-};
+enum { HOST_MACHINE = -1, MAX_CHAIN = 127, WRITE_SIZE = 256 * 1024 };
 
 struct file_header {
     char magic[8];
     uint64_t size, event_size;
-    struct section events, data, unused;
+    struct perf_section events, data, unused;
     uint64_t features[4];
     struct event {
         uint8_t attr[PERF_ATTR_SIZE_VER5];
-        struct section ids;
+        struct perf_section ids;
     } event;
 };
 
@@ -65,7 +49,6 @@ static void add_header(struct perf_file *file)
 {
     struct perf_event_attr attr = describe_event(file->with_stacks);
     struct file_header header = {
-        .magic = {'P', 'E', 'R', 'F', 'I', 'L', 'E', '2'},
         .size = offsetof(struct file_header, event),
         .event_size = sizeof header.event,
         .events = {offsetof(struct file_header, event), sizeof header.event},
@@ -73,6 +56,7 @@ static void add_header(struct perf_file *file)
         .features = {1 << FEATURE_BUILD_ID | 1 << FEATURE_ARCH | 1 << FEATURE_BRANCH_STACK},
     };
 
+    memcpy(header.magic, PERF_DATA_MAGIC, sizeof header.magic);
     memcpy(header.event.attr, &attr, sizeof header.event.attr);
     buffer_add(&file->output.buffer, &header, sizeof header);
 }
@@ -216,7 +200,7 @@ void perf_file_end_round(struct perf_file *file)
 {
     struct buffer *buffer = &file->output.buffer;
 
-    end_data_record(file, begin_record(buffer, RECORD_FINISHED_ROUND, 0));
+    end_data_record(file, begin_record(buffer, TOOL_RECORD_FINISHED_ROUND, 0));
     if (buffer->size < WRITE_SIZE)
         return;
     ssize_t written = write(file->output.fd, buffer->data, buffer->size);
@@ -234,7 +218,7 @@ static void add_features(struct perf_file *file)
         uint32_t size;
         char name[12];
     } arch = {sizeof arch.name, "x86_64"};
-    struct section sections[] = {{.size = file->build_ids.size}, {.size = sizeof arch}, {0}};
+    struct perf_section sections[] = {{.size = file->build_ids.size}, {.size = sizeof arch}, {0}};
     uint64_t offset = sizeof(struct file_header) + file->data_size + sizeof sections;
 
     for (size_t i = 0; i < COUNT_OF(sections); offset += sections[i++].size)

@@ -50,7 +50,7 @@ static void charge(struct recorder *recorder, int64_t stopped)
     recorder->next_poll = pace_next(&recorder->pace, cost, stopped > 0);
 }
 
-/* Like poll_once, false if the calling thread has to end. */
+/* False if the calling thread has to end; see HALT_ENTANGLED. */
 static bool sample(struct recorder *recorder, struct pick pick)
 {
     int64_t start = now();
@@ -66,7 +66,7 @@ static bool sample(struct recorder *recorder, struct pick pick)
     return released;
 }
 
-/* False if the calling thread has to end; see HALT_ENTANGLED. */
+/* Returns as sample does. */
 static bool poll_once(struct recorder *recorder)
 {
     struct pick pick = tasks_poll(&recorder->tasks, pace_tick(&recorder->pace));

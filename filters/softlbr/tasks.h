@@ -12,7 +12,7 @@ enum thread_file {
     FILE_STATUS,
     FILE_SCHEDSTAT,
     FILE_CHILDREN,
-    FILE_TIMER,
+    FILE_TIMER, /* Not in /proc: halt.c opens it. */
     THREAD_FILES
 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum component { X87, XMM, YMM_UPPER, MASKS = 5, ZMM_UPPER = 6, ZMM_16_TO_31 = 7, COMPONENTS };
-enum { XMM_OFFSET = 160, IN_USE_OFFSET = 512, CPUID_XSAVE_LEAF = 0xd };
+enum { XMM_OFFSET = 160, CPUID_XSAVE_LEAF = 0xd };
 
 struct extent {
     unsigned offset, size; /* The size is 0 if the processor lacks the component. */
@@ -43,7 +43,7 @@ static struct extent extent_of(enum component component)
 /* A component that is not in use holds zeros, whatever its bytes say. */
 static bool in_use(const struct machine *machine, enum component component)
 {
-    return machine->vectors[IN_USE_OFFSET] >> component & 1;
+    return machine->vectors[VECTORS_IN_USE] >> component & 1;
 }
 
 /* NULL if the processor lacks it. */
@@ -55,7 +55,7 @@ static uint8_t *open_component(struct machine *machine, enum component component
         return NULL;
     if (!in_use(machine, component))
         memset(machine->vectors + extent.offset, 0, extent.size);
-    machine->vectors[IN_USE_OFFSET] |= 1 << component;
+    machine->vectors[VECTORS_IN_USE] |= 1 << component;
     return machine->vectors + extent.offset;
 }
 
