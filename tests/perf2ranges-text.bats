@@ -160,6 +160,22 @@ EOF
     assert_diagnostic "perf.txt:2: a branch entry is not 0xFROM/0xTO"
 }
 
+@test "perf2ranges refuses text in which many samples are damaged" {
+    # text WHOLE DAMAGED [ENDING]
+    text() {
+        echo "$MMAP"
+        seq -f "%g $BRANCHES" 401001 $((401000 + $1))
+        seq -f "%g $BRANCHES ${3-0x4010}" 401001 $((401000 + $2))
+    }
+    run -0 perf2ranges <(text 1 10)
+    run -0 perf2ranges <(text 1089 11)
+    run -0 perf2ranges <(text 1 11 N/A)
+    run -0 perf2ranges --fragment <(text 1088 11)
+    run --separate-stderr perf2ranges <(text 1088 11)
+    assert_refused "11 of 1099 samples have a damaged branch entry"
+    refute_output --partial "~end"
+}
+
 @test "perf2ranges tells a cut last line from one that only lacks its line end" {
     local long
     long=$(printf " $BRANCHES %.0s" {1..8})

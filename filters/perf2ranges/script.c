@@ -8,6 +8,7 @@
 enum {
     MAX_COMPLAINTS = 3,
     MAX_JUNK_BEFORE_SAMPLES = 10000,
+    BEARABLE_DAMAGE = 10,    /* In samples, and beyond that one in a hundred. */
     PID_WIDTH = 5,           /* A shorter process id is indented, unlike a repeat count. */
     EXPANDED_FRAME_END = 24, /* Where a frame's address ends once its tab has become spaces. */
 };
@@ -72,6 +73,7 @@ static void add_branches(struct script *script, struct text text, struct locator
         return;
     if (sample->branch_count + sample->repeats == SAMPLE_MAX_BRANCHES)
         input_fail(script->input, "more than the limit of %d branch entries", SAMPLE_MAX_BRANCHES);
+    script->damaged += text_take_prefix(&word, "0x"); /* No other field of perf's starts so. */
     complain(script, script->input->line, SKIP_MALFORMED_ENTRY,
              "a branch entry is not 0xFROM/0xTO; the rest of the line is left out");
 }
@@ -276,6 +278,18 @@ static void report(const struct script *script)
                name, (uintmax_t)script->frames.guessed_leaves);
 }
 
+/* A warning of perf's that lands in the text spoils a line or two. More is no accident. */
+static void refuse_much_damage(const struct script *script)
+{
+    const struct recording *recording = script->recording;
+
+    if (script->damaged > MAX(BEARABLE_DAMAGE, recording->added / 100) &&
+        !recording->options->fragment && recording->options->mode != MODE_DESCRIBE)
+        fail("%s: %ju of %ju samples have a damaged branch entry; make the text again, or give "
+             "--fragment to use what there is",
+             script->input->name, (uintmax_t)script->damaged, (uintmax_t)recording->added);
+}
+
 void script_read(struct recording *recording, struct input *input)
 {
     struct script script = {recording, input, .anyones = NULL};
@@ -296,6 +310,7 @@ void script_read(struct recording *recording, struct input *input)
     if (script.repeats_line && !recording->enough)
         complain_of_line(&script, script.repeats_line);
     report(&script);
+    refuse_much_damage(&script);
     script_frames_deinit(&script.frames);
     space_release(script.anyones);
     buffer_deinit(&script.scratch);

@@ -32,7 +32,7 @@ struct script {
     struct script_frames frames;
     bool frames_may_be_samples; /* The pending ones are indented like samples of only an ip. */
     uint64_t repeats, repeats_line;
-    uint64_t malformed;
+    uint64_t malformed, damaged; /* Lines not wholly understood; those with a bad branch entry. */
     size_t last_line_size;
     struct buffer scratch;
 };
