@@ -83,6 +83,8 @@ stages() {
     run -2 profpipe -o out plain.data -- ./app
     run -2 profpipe -f profdata -o out plain.data
     run -2 profpipe -b app -o plain.data plain.data
+    run -2 profpipe --keep out -o out -- ./app
+    run -2 profpipe --keep app -o out -- ./app
     run -2 profpipe -b app -o app plain.data
     assert_output --partial 'would replace an input'
 }
@@ -127,6 +129,25 @@ END
     profpipe -b app -o out tmp/*/perf.data
     profpipe --ignore-status -o anyway -- sh -c './app 30000000; exit 3'
     assert [ -s anyway ]
+}
+
+@test "an earlier recording does not pass for one that failed" {
+    run --separate-stderr profpipe --recorder softlbr --ignore-status --keep plain.data -b app \
+        -o out -- ./missing
+    assert_refused 'nothing was recorded'
+    assert [ ! -e out ]
+}
+
+@test "an interrupt ends the command, and its profile is written" {
+    mkdir mock
+    # shellcheck disable=SC2016
+    printf '%s\n' '#!/bin/bash' 'cp plain.data kept.data' \
+        'until (($(sed -n "s/^SigIgn:./0x/p" /proc/$PPID/status) & 2)); do sleep 0.01; done' \
+        'kill -INT $PPID $$' >mock/perf
+    chmod +x mock/perf
+    PATH=$PWD/mock:$PATH timeout 60 env --default-signal=INT \
+        profpipe --recorder hardware --no-stacks --keep kept.data -b app -o out -- ./app
+    assert [ -s out ]
 }
 
 @test "an output that cannot be written is found before the command runs" {

@@ -45,21 +45,38 @@ static int convert(const struct settings *settings, unsigned content, const comm
     return status;
 }
 
-static void do_nothing(int number)
+/* Ctrl-C is how one ends the recording of a server, so we outlive it. */
+static int run_through_interrupt(command *recording)
 {
-    (void)number;
-}
-
-/* Ctrl-C is how one ends the recording of a server, so it is no failure, and we outlive it. */
-static bool record(command *recording, bool ignore_status)
-{
+    pid_t child = command_start(recording, (struct redirection){-1, -1, -1});
     struct sigaction before;
 
-    sigaction(SIGINT, NULL, &before);
-    if (before.sa_handler != SIG_IGN)
-        signal(SIGINT, do_nothing);
-    int status = command_wait(command_start(recording, (struct redirection){-1, -1, -1}));
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    int status = command_wait(child);
     sigaction(SIGINT, &before, NULL);
+    return status;
+}
+
+static bool has_changed(const char *path, const struct stat *before)
+{
+    struct stat now;
+
+    return stat(path, &now) == 0 &&
+           (now.st_ino != before->st_ino || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+}
+
+static bool record(command *recording, const char *path, bool ignore_status)
+{
+    struct stat before = {0};
+
+    stat(path, &before);
+    int status = run_through_interrupt(recording);
+    /* The status may be the recorder's own, and --keep may name an earlier recording. */
+    if (!has_changed(path, &before)) {
+        remark("nothing was recorded, so no profile was written");
+        return false;
+    }
     int ending = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     if (!ending || ending == 128 + SIGINT || ignore_status)
         return true;
@@ -120,7 +137,7 @@ static int record_and_convert(struct settings *settings, char *const *program)
 
     settings->conversion.recordings = &path;
     settings->conversion.recording_count = 1;
-    if (settings->dry_run || record(&recording, settings->ignore_status))
+    if (settings->dry_run || record(&recording, path, settings->ignore_status))
         status = convert(settings, recorder_content(recorder, stacks), &recording);
     settings->conversion.recordings = NULL;
     if (temporary && status && access(path, F_OK) == 0)
@@ -132,10 +149,10 @@ static int record_and_convert(struct settings *settings, char *const *program)
     return status;
 }
 
-static void refuse_to_replace(const char *output, const char *input)
+static void refuse_to_replace(const char *input, const char *output, const char *keep)
 {
-    if (output && input && is_same_file(output, input))
-        fail_usage("writing %s would replace an input; choose another name", output);
+    if ((output && is_same_file(output, input)) || (keep && is_same_file(keep, input)))
+        fail_usage("writing %s would replace an input; choose another name", input);
 }
 
 static void check_usage(const struct cli *cli, const struct settings *settings)
@@ -150,10 +167,13 @@ static void check_usage(const struct cli *cli, const struct settings *settings)
         fail_usage("give -o FILE, since the command has standard output");
     if (!records && (settings->recorder || settings->keep || settings->ignore_status))
         fail_usage("--recorder, --keep and --ignore-status need a command to record, after --");
+    if (settings->keep && cli->output &&
+        (strcmp(settings->keep, cli->output) == 0 || is_same_file(settings->keep, cli->output)))
+        fail_usage("--keep and -o name the same file");
     for (size_t i = 0; i < cli->operand_count; i++)
-        refuse_to_replace(cli->output, cli->operands[i]);
+        refuse_to_replace(cli->operands[i], cli->output, settings->keep);
     ARRAY_EACH(binary, &settings->conversion.binaries)
-        refuse_to_replace(cli->output, *binary);
+        refuse_to_replace(*binary, cli->output, settings->keep);
 }
 
 /* emit would refuse these only after the command has been recorded. */
