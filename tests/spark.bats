@@ -74,12 +74,16 @@ END
     assert_equal "$(<out)" old
 }
 
-@test "a wrong list or binary is refused before Spark starts" {
+@test "a wrong list, binary or output is refused before Spark starts" {
     printf 'new1.data\tyesterday\n' >list
     run --separate-stderr profpipe-spark -b new/app --list list -o out
     assert_refused 'list:1: expected seconds since 1970'
     "$CLANG" -g -Wl,--build-id=none new/app.c -o anonymous
     run --separate-stderr profpipe-spark -b anonymous -o out new1.data
     assert_refused 'has no build-id'
+    run --separate-stderr profpipe-spark -b new/app -o missing/out new1.data
+    assert_refused 'missing/out: cannot write'
     run -2 profpipe-spark -b new/app -o out
+    run -2 profpipe-spark -b new/app -f text --md5 -o out new1.data
+    run -2 profpipe-spark -b new/app --gcc-version 14 -o out new1.data
 }

@@ -26,7 +26,7 @@ NAME = "profpipe-spark"
 VERSION = "@VERSION@"
 # Weights are whole numbers up to this, so that no count is ever rounded.
 FULL_WEIGHT = 1000
-# Shuffle keys other than the numbered buckets.
+# The shuffle key of complaints about recordings. The others count from 0.
 BAD = -1
 # A stage that these end was stopped from outside, which is no fault of its input.
 STOPPED = {-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT}
@@ -74,9 +74,9 @@ def pipe(commands: list[Command], chunks: Iterable[bytes] = ()) -> tuple[bytes, 
         source.writelines(chunks)
         source.seek(0)
         stages: list[subprocess.Popen[bytes]] = []
+        environment = {**os.environ, "LC_ALL": "C"}
         for command in commands:
             feed = stages[-1].stdout if stages else source
-            environment = {**os.environ, "LC_ALL": "C"}
             stages.append(
                 subprocess.Popen(
                     command, stdin=feed, stdout=subprocess.PIPE, stderr=errors, env=environment
@@ -218,6 +218,7 @@ def run_on_spark(context: Any, job: Job, recordings: list[Recording], most_bad: 
 def write_profile(job: Job, profiles: bytes, options: argparse.Namespace) -> None:
     emit = job.command("emit", f"--format={options.format}", f"--output={options.output}")
     emit += ["--md5"] * options.md5 + ["--compress"] * options.compress
+    emit += [f"--gcc-version={options.gcc_version}"] if options.gcc_version else []
     preinline = job.command("preinline", f"--binary={job.builds[0].path}")
     output, messages = pipe([job.command("aggregate"), preinline, emit], framed([profiles]))
     sys.stdout.buffer.write(output)
@@ -272,6 +273,7 @@ def parse_options() -> argparse.Namespace:
     add("--max-bad", type=float, default=5, metavar="PERCENT", help="fail past this (default 5)")
     add("--no-stacks", action="store_true", help="make a profile without contexts")
     add("-f", "--format", default="extbinary", choices=["extbinary", "text", "gcc"])
+    add("--gcc-version", type=int, metavar="N", help="the major version of GCC, as in emit")
     add("--md5", action="store_true", help="write names as MD5 hashes")
     add("--compress", action="store_true", help="compress the profile")
     add("--master", metavar="URL", help="Spark's master (default: as Spark is configured)")
@@ -285,6 +287,11 @@ def parse_options() -> argparse.Namespace:
         parser.error("--half-life takes a number above 0")
     if not 0 <= options.max_bad <= 100:
         parser.error("--max-bad takes a number from 0 to 100")
+    # emit would refuse these only after the whole job.
+    if options.gcc_version and options.format != "gcc":
+        parser.error("--gcc-version needs -f gcc")
+    if (options.md5 or options.compress) and options.format != "extbinary":
+        parser.error("--md5 and --compress need -f extbinary")
     return options
 
 
@@ -311,6 +318,8 @@ def main() -> None:
     recordings += read_list(options.list) if options.list else []
     if not recordings:
         fail(f"{options.list}: it lists no recordings")
+    if not os.path.isdir(os.path.dirname(options.output) or "."):
+        fail(f"{options.output}: cannot write: there is no such directory")
     if options.half_life:
         weigh(recordings, options.half_life)
     no_stacks = options.no_stacks or options.format == "gcc"
