@@ -132,6 +132,8 @@ first_in() {
     sampled_app
     head -c 3000 app >short
     objcopy --only-keep-debug app app.debug
+    cp app askew
+    printf '\x41' | dd of=askew bs=1 seek=32 conv=notrunc status=none # e_phoff
     mkfifo pipe
     while IFS=: read -r file message; do
         run --separate-stderr symbolize -b "$file" by-id
@@ -140,6 +142,7 @@ first_in() {
 absent:No such file
 by-id:not an ELF file
 short:the file is cut short
+askew:its ELF header is damaged
 app.debug:holds no code
 pipe:not a regular file
 END
@@ -209,6 +212,13 @@ skipped [absolute] ranges that start or end inside an instruction 5"
     strip --discard-all --keep-section='.debug*' app
     run ! grep -q halve <(nm app)
     symbolize -b app by-id | counts | diff expected -
+}
+
+@test "a function whose debug entry has an empty name goes by its symbol" {
+    "$CLANG" -O2 -g -S "$PROGRAMS/assorted.c" -o - | sed 's/\(asciz\s*\)"hop"/\1""/' >app.s
+    "$CLANG" -no-pie app.s -o app
+    run piped 'symbolize -b app | counts' <<<"range [absolute] - $(at hop) $(at hop) 3"
+    assert_line --regexp '^function - hop 0 [1-9]'
 }
 
 @test "the lines of a function that the linker dropped do not show through" {

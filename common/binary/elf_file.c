@@ -52,6 +52,9 @@ static const char *read_header(struct elf_file *file)
         return "only 64-bit little-endian ELF files are supported";
     if (!lies_within(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
         return "the file is cut short; copy it again";
+    /* libelf would hand out pointers to the misaligned tables. */
+    if ((header->e_phoff | header->e_shoff) % sizeof(Elf64_Addr))
+        return "its ELF header is damaged; copy the file again";
     file->header = header;
     return NULL;
 }

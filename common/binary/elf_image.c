@@ -5,6 +5,9 @@
 
 enum { MAX_SECTION_GIB = 16, ALIGNMENT = 16 };
 
+/* zstd's best is 128 KiB from 4 bytes. A greater claim is damage, and must size no allocation. */
+enum { BEST_RATIO = 32768 };
+
 /* Returns the compressed bytes; none if the section is plain. */
 static struct text take_compression(const struct elf_file *file, const Elf64_Shdr *section,
                                     Elf64_Chdr *compression)
@@ -60,7 +63,8 @@ static void expand(struct elf_image *image, Elf64_Shdr *section)
         fail("%s: section %zu would decompress to more than the limit of %d GiB", path, number,
              MAX_SECTION_GIB);
     align(&image->bytes);
-    if (!decompress(&compression, packed, buffer_room(&image->bytes, compression.ch_size)))
+    if (compression.ch_size / BEST_RATIO > packed.size ||
+        !decompress(&compression, packed, buffer_room(&image->bytes, compression.ch_size)))
         fail("%s: compressed section %zu is damaged; copy the file again", path, number);
     section->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     section->sh_offset = image->bytes.size;
