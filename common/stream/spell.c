@@ -157,7 +157,8 @@ static size_t position_of(const binary_list *binaries, const struct label *binar
     return position;
 }
 
-static void list_binary(struct buffer *out, binary_list *binaries, const struct label *binary)
+static inline void list_binary(struct buffer *out, binary_list *binaries,
+                               const struct label *binary)
 {
     if (!binary || position_of(binaries, binary) < binaries->count)
         return;
@@ -167,7 +168,7 @@ static void list_binary(struct buffer *out, binary_list *binaries, const struct 
     array_push(binaries, binary);
 }
 
-static void spell_place(struct buffer *out, const binary_list *binaries, struct place place)
+static inline void spell_place(struct buffer *out, const binary_list *binaries, struct place place)
 {
     if (!place.binary) {
         buffer_add_char(out, '?');

@@ -52,7 +52,7 @@ static const struct label *define_binary(struct recording *recording, uint32_t n
     return key;
 }
 
-static const struct label *key_of(struct recording *recording, uint32_t number)
+static inline const struct label *key_of(struct recording *recording, uint32_t number)
 {
     while (recording->binary_keys.count <= number)
         array_push(&recording->binary_keys, NULL);
@@ -61,7 +61,7 @@ static const struct label *key_of(struct recording *recording, uint32_t number)
     return recording->binary_keys.items[number];
 }
 
-static struct place place_of(struct recording *recording, struct code_address address)
+static inline struct place place_of(struct recording *recording, struct code_address address)
 {
     if (address.binary == BINARY_UNKNOWN)
         return (struct place){0};
