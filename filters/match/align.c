@@ -19,21 +19,18 @@ struct grid {
 /* The best chain that ends in a pair. The empty chain has no cell. */
 struct chain {
     double score;
-    uint32_t cell, row, column;
-};
-
-struct diagonal {
-    int64_t distance; /* The new position less the old one. */
-    struct chain best;
+    int64_t distance; /* The pair's new position less its old one. */
+    uint32_t cell, row;
+    uint32_t block; /* Of the pair's new spot. */
 };
 
 /* One pass over the grid, from its first pair or from its last. */
 struct sweep {
     const struct grid *grid;
     bool backward;
-    double *scores;                   /* By cell: of the best chain that ends there. */
-    uint32_t *previous;               /* By cell: that chain's last pair but one. */
-    ARRAY(struct diagonal) diagonals; /* Chains of earlier rows, which go on free of charge. */
+    double *scores;                /* By cell: of the best chain that ends there. */
+    uint32_t *previous;            /* By cell: that chain's last pair but one. */
+    ARRAY(struct chain) diagonals; /* The best at each distance, which goes on free of charge. */
     struct index by_distance;
     struct chain *leading; /* By step along a row: the best chain that ends no later. */
     size_t reached;        /* How many of those are set. */
@@ -45,19 +42,22 @@ static int64_t distance_at(const struct grid *grid, size_t row, size_t column)
     return (int64_t)grid->new.items[column].position - grid->old.items[row].position;
 }
 
-/* The score that the chain brings to a further pair. */
-static double carried_to(const struct sweep *sweep, const struct chain *chain, size_t row,
-                         size_t column)
+/* Makes `chain` go on from an earlier one, if that gives it a better score. */
+static inline void consider(struct sweep *sweep, struct chain *chain, const struct chain *earlier)
 {
-    const struct grid *grid = sweep->grid;
-    int64_t distance = distance_at(grid, row, column);
+    const struct spot *old = sweep->grid->old.items;
 
-    /* A function starts unshifted, and may end anyhow. */
-    if (chain->cell == NO_CELL)
-        return sweep->backward ? 0 : -cost_of_shift(distance);
-    return chain->score - cost_of_shift(distance - distance_at(grid, chain->row, chain->column)) +
-           evidence_of_counts(&grid->old.items[chain->row], &grid->new.items[chain->column],
-                              &grid->old.items[row], &grid->new.items[column]);
+    if (earlier->cell == NO_CELL)
+        return;
+
+    double score = earlier->score - cost_of_shift(chain->distance - earlier->distance);
+
+    if (chain->block && chain->block == earlier->block)
+        score += evidence_of_counts(&old[earlier->row], &old[chain->row]);
+    if (score > chain->score) {
+        chain->score = score;
+        sweep->previous[chain->cell] = earlier->cell;
+    }
 }
 
 static struct chain *diagonal_at(struct sweep *sweep, int64_t distance)
@@ -67,28 +67,28 @@ static struct chain *diagonal_at(struct sweep *sweep, int64_t distance)
 
     while (index_next(&search))
         if (sweep->diagonals.items[search.position].distance == distance)
-            return &sweep->diagonals.items[search.position].best;
+            return &sweep->diagonals.items[search.position];
     index_add(&sweep->by_distance, hash, sweep->diagonals.count);
-    array_push(&sweep->diagonals, (struct diagonal){distance, {-INFINITY, .cell = NO_CELL}});
-    return &array_last(&sweep->diagonals).best;
+    array_push(&sweep->diagonals, (struct chain){-INFINITY, distance, .cell = NO_CELL});
+    return &array_last(&sweep->diagonals);
 }
 
 static struct chain extend_best(struct sweep *sweep, size_t row, size_t column, size_t step)
 {
-    static const struct chain empty = {.cell = NO_CELL};
     const struct grid *grid = sweep->grid;
     size_t cell = grid->rows[row].cell + column - grid->rows[row].first;
-    struct chain *diagonal = diagonal_at(sweep, distance_at(grid, row, column));
-    const struct chain *options[] = {diagonal, step ? &sweep->leading[step - 1] : &empty, &empty};
-    struct chain chain = {-INFINITY, (uint32_t)cell, (uint32_t)row, (uint32_t)column};
+    struct chain chain = {-INFINITY, distance_at(grid, row, column), (uint32_t)cell, (uint32_t)row,
+                          grid->new.items[column].block};
+    struct chain *diagonal = diagonal_at(sweep, chain.distance);
+    /* A function starts unshifted, and may end anyhow. */
+    double alone = sweep->backward ? 0 : -cost_of_shift(chain.distance);
 
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        double score = carried_to(sweep, options[i], row, column);
-
-        if (score > chain.score) {
-            chain.score = score;
-            sweep->previous[cell] = options[i]->cell;
-        }
+    consider(sweep, &chain, diagonal);
+    if (step)
+        consider(sweep, &chain, &sweep->leading[step - 1]);
+    if (alone > chain.score) {
+        chain.score = alone;
+        sweep->previous[cell] = NO_CELL;
     }
     chain.score += grid->evidence[cell];
     sweep->scores[cell] = chain.score;

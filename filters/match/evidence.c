@@ -41,7 +41,7 @@ static void add_callee(struct roster *roster, struct spot *spot, enum side side,
 struct spot spot_of(struct roster *roster, const struct outline *outline, enum side side,
                     const struct site *sites, size_t site_count)
 {
-    struct spot spot = {.sites = sites, .site_count = site_count};
+    struct spot spot = {.block = sites[0].home.block, .sites = sites, .site_count = site_count};
     struct call_list calls =
         outline_calls_between(outline, sites[0].location, sites[site_count - 1].location);
 
@@ -100,6 +100,9 @@ static float overlap(uint64_t a, uint64_t b)
 
 static float weigh_discriminators(const struct witness *witness, uint64_t old, uint64_t new)
 {
+    if (old == 1 && new == 1)
+        return 0;
+
     float telling = (float)MIN(__builtin_popcountll(old & new & ~(uint64_t)1), 4);
 
     if (!witness->complete)
@@ -161,22 +164,13 @@ static bool exceeds(uint64_t a, uint64_t b, double factor)
     return (double)a > factor * (double)b + 4;
 }
 
-float evidence_of_counts(const struct spot *old_a, const struct spot *new_a,
-                         const struct spot *old_b, const struct spot *new_b)
+float evidence_of_counts(const struct spot *a, const struct spot *b)
 {
-    uint64_t a = old_a->sites[0].count, b = old_b->sites[0].count;
-    uint32_t block = new_a->sites[0].home.block;
+    uint64_t first = a->sites[0].count, second = b->sites[0].count;
 
-    if (!block || block != new_b->sites[0].home.block || !(a | b))
+    if (!first && !second)
         return 0;
-    return exceeds(a, b, 1.3) || exceeds(b, a, 1.3) ? -2 : 0.5F;
-}
-
-float cost_of_shift(int64_t shift)
-{
-    if (!shift)
-        return 0;
-    return 3.5F + 0.4F * (float)(63 - __builtin_clzll((uint64_t)llabs(shift)));
+    return exceeds(first, second, 1.3) || exceeds(second, first, 1.3) ? -2 : 0.5F;
 }
 
 static uint64_t heat_of(const struct spot *spot)

@@ -15,6 +15,7 @@ struct sketch {
 /* A line with all of its sites, or a single site, summed up for quick comparison. */
 struct spot {
     uint32_t position; /* The offset of a line, or the discriminator of a site. */
+    uint32_t block;    /* Of its first site; 0 if unknown. */
     const struct site *sites;
     size_t site_count;
 
@@ -47,12 +48,14 @@ struct spot spot_of(struct roster *roster, const struct outline *outline, enum s
 
 float evidence_for(const struct witness *witness, const struct spot *old, const struct spot *new);
 
-/* For two matches that follow each other: new spots in one block must have run equally often. */
-float evidence_of_counts(const struct spot *old_a, const struct spot *new_a,
-                         const struct spot *old_b, const struct spot *new_b);
+/* For two old spots that would land in one block, and so must have run equally often. */
+float evidence_of_counts(const struct spot *a, const struct spot *b);
 
 /* What it costs that the distance between old and new positions changes by this much. */
-float cost_of_shift(int64_t shift);
+static inline float cost_of_shift(int64_t shift)
+{
+    return shift ? 3.5F + 0.4F * (float)(63 - __builtin_clzll((uint64_t)llabs(shift))) : 0;
+}
 
 /* Whether taking one's count for the other's would mislead a compiler. */
 bool spots_differ_in_heat(const struct spot *a, const struct spot *b);
