@@ -9,6 +9,8 @@ enum { PROBE_MAX_INSTRUCTIONS = 16 };
 struct finder {
     struct catalogue *catalogue;
     struct function *function;
+    struct instruction_list code;
+    bool with_flow; /* If not, there are no cfg and regions. */
     struct cfg cfg;
     uint32_t *regions;
     struct block_id base;      /* The function's scopes and blocks are numbered from here. */
@@ -22,6 +24,8 @@ static uint64_t bit_for(uint64_t member)
 
 static struct block_id block_id_of(const struct finder *finder, uint32_t scope, size_t position)
 {
+    if (!finder->with_flow)
+        return (struct block_id){0};
     return (struct block_id){finder->base.instance + scope,
                              finder->base.block + finder->regions[finder->cfg.block_of[position]]};
 }
@@ -47,14 +51,15 @@ static unsigned flow_traits(const struct cfg *cfg, size_t position)
     }
 }
 
-static void add_code(struct site *site, const struct cfg *cfg, size_t position)
+static void add_code(const struct finder *finder, struct site *site, size_t position)
 {
-    const struct instruction *instruction = &cfg->instructions.items[position];
+    const struct instruction *instruction = &finder->code.items[position];
 
     /* Padding, jumps and the sense of a condition follow the layout rather than the source. */
     if (instruction->kind == INSTRUCTION_PLAIN || instruction_is_call(instruction))
         site->opcodes |= bit_for(hash_word(0, instruction->opcode));
-    site->traits |= flow_traits(cfg, position);
+    if (finder->with_flow)
+        site->traits |= flow_traits(&finder->cfg, position);
 }
 
 /* Notes the call, or tail call, if the instruction is one. */
@@ -62,11 +67,11 @@ static void add_any_call(struct finder *finder, struct outline *outline, struct 
                          size_t position)
 {
     const struct cfg *cfg = &finder->cfg;
-    const struct instruction *instruction = &cfg->instructions.items[position];
+    const struct instruction *instruction = &finder->code.items[position];
     struct binary *binary = finder->function->binary;
 
     if (instruction->kind == INSTRUCTION_INDIRECT_CALL ||
-        (instruction->kind == INSTRUCTION_INDIRECT_JUMP &&
+        (instruction->kind == INSTRUCTION_INDIRECT_JUMP && finder->with_flow &&
          cfg->blocks.items[cfg->block_of[position]].ending != BLOCK_SWITCHES))
         site->traits |= TRAIT_INDIRECT_CALL;
     if (!instruction->target)
@@ -86,14 +91,28 @@ static void add_any_call(struct finder *finder, struct outline *outline, struct 
 
 static void start_function(struct finder *finder, size_t scope_count)
 {
-    struct block_id *last = &finder->catalogue->last_id;
+    struct catalogue *catalogue = finder->catalogue;
+    struct block_id *last = &catalogue->last_id;
 
-    cfg_build(&finder->cfg, &finder->catalogue->cfg_builder, finder->function);
-    finder->regions = find_regions(&finder->cfg);
+    finder->code = function_instructions(finder->function);
+    if (finder->with_flow) {
+        cfg_build(&finder->cfg, &catalogue->cfg_builder, finder->function);
+        finder->regions = find_regions(&finder->cfg);
+    }
     finder->outlines = xcalloc(scope_count, sizeof *finder->outlines);
     finder->base = (struct block_id){last->instance + 1, last->block + 1};
     last->instance += (uint32_t)scope_count;
     last->block += (uint32_t)finder->cfg.blocks.count;
+    ARRAY_EACH(instruction, &finder->code)
+        catalogue->conditions += instruction->kind == INSTRUCTION_CONDITIONAL;
+}
+
+static void start_scope(struct finder *finder, uint32_t number, struct listing *listing)
+{
+    finder->outlines[number] = &listing->outline;
+    if (!finder->with_flow &&
+        (!listing->lacking_flow.count || array_last(&listing->lacking_flow) != finder->function))
+        array_push(&listing->lacking_flow, finder->function);
 }
 
 static struct site site_of_line(const struct finder *finder, const struct source_line *line)
@@ -121,7 +140,7 @@ static void add_source_scope(struct finder *finder, const struct scope *scope)
     }
     listing->defined = true;
     listing->outline.has_body |= !scope->call.scope;
-    finder->outlines[scope->number] = &listing->outline;
+    start_scope(finder, scope->number, listing);
     if (scope->call.scope) {
         struct outline *caller = finder->outlines[scope->call.scope->number];
         struct site site = site_of_line(finder, &scope->call);
@@ -152,7 +171,7 @@ static void add_lines(struct finder *finder, const struct function_source *sourc
     start_function(finder, source->scope_count);
     for (size_t i = 0; i < source->scope_count; i++)
         add_source_scope(finder, &source->scopes[i]);
-    for (size_t i = 0; i < finder->cfg.instructions.count; i++) {
+    for (size_t i = 0; i < finder->code.count; i++) {
         const struct source_line *line = &source->lines[i];
 
         if (!line->scope)
@@ -162,7 +181,7 @@ static void add_lines(struct finder *finder, const struct function_source *sourc
         struct site site = site_of_line(finder, line);
 
         site.home = block_id_of(finder, line->scope->number, i);
-        add_code(&site, &finder->cfg, i);
+        add_code(finder, &site, i);
         add_any_call(finder, outline, &site, i);
         outline_add_site(outline, site);
         house_inlined_calls(finder, line->scope, i, housed);
@@ -172,11 +191,11 @@ static void add_lines(struct finder *finder, const struct function_source *sourc
 
 static void add_probe_scope(struct finder *finder, const struct probe_scope *scope)
 {
-    struct outline *outline =
-        &catalogue_listing_of_descriptor(finder->catalogue, scope->descriptor)->outline;
+    struct listing *listing = catalogue_listing_of_descriptor(finder->catalogue, scope->descriptor);
+    struct outline *outline = &listing->outline;
 
     outline->has_body |= !scope->caller;
-    finder->outlines[scope->number] = outline;
+    start_scope(finder, scope->number, listing);
     if (scope->caller)
         outline_add_call(finder->outlines[scope->caller->number],
                          (struct call){{scope->call_index, 0}, outline->name, .inlined = true});
@@ -196,7 +215,7 @@ static void add_probed_code(struct finder *finder, struct site *site, const stru
 
         if (line && !text_is(probe->scope->descriptor->name, line->scope->name))
             continue;
-        add_code(site, cfg, i);
+        add_code(finder, site, i);
         site->columns |= line && line->column ? bit_for(line->column) : 0;
     }
 }
@@ -211,12 +230,15 @@ static void add_probe(struct finder *finder, const struct probe *probe)
     if (probe->kind == PROBE_INDIRECT_CALL)
         site.traits |= TRAIT_INDIRECT_CALL;
     if (instruction) {
-        size_t position = (size_t)(instruction - finder->cfg.instructions.items);
+        size_t position = (size_t)(instruction - finder->code.items);
 
         site.home = block_id_of(finder, probe->scope->number, position);
+        /* A jump with a call's probe is known to be no switch, even without the control flow. */
+        if (probe->kind != PROBE_BLOCK && instruction->kind == INSTRUCTION_INDIRECT_JUMP)
+            site.traits |= TRAIT_INDIRECT_CALL;
         if (probe->kind != PROBE_BLOCK)
             add_any_call(finder, outline, &site, position);
-        if (finder->catalogue->detailed)
+        if (finder->with_flow && finder->catalogue->detailed)
             add_probed_code(finder, &site, probe, position);
     }
     outline_add_site(outline, site);
@@ -239,9 +261,9 @@ static bool has_offsets(struct catalogue *catalogue, struct function *function)
     return source && !source->lacks_first_lines;
 }
 
-void find_anchors(struct catalogue *catalogue, struct function *function)
+void find_anchors(struct catalogue *catalogue, struct function *function, bool with_flow)
 {
-    struct finder finder = {.catalogue = catalogue, .function = function};
+    struct finder finder = {.catalogue = catalogue, .function = function, .with_flow = with_flow};
 
     if (catalogue->notation.probes && function_probes(function))
         add_probes(&finder, function_probes(function));

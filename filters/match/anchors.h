@@ -4,7 +4,8 @@
 
 #include "filters/match/catalogue.h"
 
-/* Adds to the outlines of the function and of everything that was inlined into it. */
-void find_anchors(struct catalogue *catalogue, struct function *function);
+/* Adds to the outlines of the function and of everything that was inlined into it. Blocks, the
+ * traits of flow and indirect tail calls come only `with_flow`, which a second call may add. */
+void find_anchors(struct catalogue *catalogue, struct function *function, bool with_flow);
 
 #endif

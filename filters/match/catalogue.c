@@ -97,12 +97,14 @@ void catalogue_open(struct catalogue *catalogue, const char *path, struct keys *
         fail("%s: no pseudo-probes, but the profile counts probes; build with "
              "-fpseudo-probe-for-profiling",
              path);
-    *catalogue = (struct catalogue){.binary = binary,
-                                    .keys = keys,
-                                    .notation = notation,
-                                    .detailed = detailed,
-                                    .read = xcalloc(binary_functions(binary).count, sizeof(bool)),
-                                    .cfg_builder.binary = binary};
+    *catalogue =
+        (struct catalogue){.binary = binary,
+                           .keys = keys,
+                           .notation = notation,
+                           .detailed = detailed,
+                           .read = xcalloc(binary_functions(binary).count, sizeof(bool)),
+                           .has_flow = xcalloc(binary_functions(binary).count, sizeof(bool)),
+                           .cfg_builder.binary = binary};
     list_symbols(catalogue);
     list_imports(catalogue);
     if (notation.probes)
@@ -115,10 +117,12 @@ void catalogue_close(struct catalogue *catalogue)
         if (*listing) {
             outline_deinit(&(*listing)->outline);
             array_deinit(&(*listing)->hosts);
+            array_deinit(&(*listing)->lacking_flow);
         }
     }
     array_deinit(&catalogue->listings);
     free(catalogue->read);
+    free(catalogue->has_flow);
     cfg_builder_deinit(&catalogue->cfg_builder);
     arena_deinit(&catalogue->arena);
     binary_close(catalogue->binary);
@@ -143,7 +147,7 @@ static void read_once(struct catalogue *catalogue, struct function *function)
     if (catalogue->read[function->number])
         return;
     catalogue->read[function->number] = true;
-    find_anchors(catalogue, function);
+    find_anchors(catalogue, function, catalogue->detailed);
 }
 
 struct outline *catalogue_outline_so_far(struct catalogue *catalogue, const struct name *name)
@@ -164,6 +168,22 @@ struct outline *catalogue_outline(struct catalogue *catalogue, const struct name
         return NULL;
     while (listing->hosts.count)
         read_once(catalogue, listing->hosts.items[--listing->hosts.count]);
+    return catalogue_outline_so_far(catalogue, name);
+}
+
+struct outline *catalogue_outline_with_flow(struct catalogue *catalogue, const struct name *name)
+{
+    if (!catalogue_outline(catalogue, name))
+        return NULL;
+
+    struct listing *listing = find_listing(catalogue, name);
+
+    ARRAY_EACH(host, &listing->lacking_flow) {
+        if (!catalogue->has_flow[(*host)->number])
+            find_anchors(catalogue, *host, true);
+        catalogue->has_flow[(*host)->number] = true;
+    }
+    array_deinit(&listing->lacking_flow);
     return catalogue_outline_so_far(catalogue, name);
 }
 

@@ -19,6 +19,7 @@ struct listing {
     struct outline outline;
     ARRAY(struct function *) hosts; /* Those whose symbol is this name, and are still unread. */
     struct function *function;      /* One of them, read or not; NULL if it is only inlined. */
+    ARRAY(struct function *) lacking_flow; /* Those that added to it without their control flow. */
     bool defined, imported;
     struct function *source_host; /* With source_scope, tells the file. NULL if unknown. */
     const struct scope *source_scope;
@@ -28,14 +29,15 @@ struct catalogue {
     struct binary *binary; /* Owned. */
     struct keys *keys;     /* Borrowed. */
     struct notation notation;
-    bool detailed; /* Outlines need their opcodes and columns. */
+    bool detailed; /* Outlines need their opcodes, columns and control flow. */
 
     ARRAY(struct listing *) listings; /* By name id; NULL for unknown names. */
-    bool *read;                       /* By function number. */
+    bool *read, *has_flow;            /* By function number. */
     struct cfg_builder cfg_builder;
     struct block_id last_id;
     size_t lacking_first_lines; /* Functions read whose offsets are unknown. */
-    bool has_discriminators;    /* In what has been read. */
+    size_t conditions;          /* Conditional branches, in what has been read. */
+    bool has_discriminators;    /* Likewise. */
     struct arena arena;
 };
 
@@ -65,6 +67,9 @@ struct outline *catalogue_outline_so_far(struct catalogue *catalogue, const stru
 /* Reads the functions of that name. NULL if no code of it is known. The outline is settled, but
  * reading other functions may add to it. */
 struct outline *catalogue_outline(struct catalogue *catalogue, const struct name *name);
+
+/* The same with its control flow, which is costly and which only an alignment needs. */
+struct outline *catalogue_outline_with_flow(struct catalogue *catalogue, const struct name *name);
 
 /* Adds the names from debug information, which for a few functions are not their symbols. */
 void catalogue_add_debug_names(struct catalogue *catalogue);

@@ -103,3 +103,13 @@ bool is_unmoved(struct roster *roster, const struct outline *old, const struct o
             return false;
     return true;
 }
+
+const struct outline *outline_to_compare(struct roster *roster, const struct outline *old,
+                                         const struct name *successor)
+{
+    const struct outline *new = catalogue_outline(&roster->new, successor);
+
+    if (!new || is_unmoved(roster, old, new))
+        return new;
+    return catalogue_outline_with_flow(&roster->new, successor);
+}

@@ -76,7 +76,7 @@ static void pairing_init(struct pairing *pairing, struct roster *roster, const s
         return;
     }
 
-    struct outline *new = catalogue_outline(&roster->new, successor);
+    const struct outline *new = outline_to_compare(roster, old, successor);
 
     /* The descriptor of a function that was compiled elsewhere may be missing. */
     pairing->checksum = catalogue_listing(&roster->new, successor)->outline.checksum;
@@ -84,7 +84,8 @@ static void pairing_init(struct pairing *pairing, struct roster *roster, const s
         pairing->checksum = old->checksum;
     pairing->verdict = place(pairing, roster, new);
     if (pairing->verdict == VERDICT_REPAIRED)
-        new_sites_init(&pairing->new_sites, old, new, &pairing->placement);
+        new_sites_init(&pairing->new_sites, old,
+                       catalogue_outline_with_flow(&roster->new, successor), &pairing->placement);
 }
 
 static const struct pairing *pair(struct pairings *pairings, const struct outline *old,

@@ -56,7 +56,7 @@ static struct candidate weigh(struct roster *roster, struct entry *orphan, const
                                       spelling_likeness(roster_spelling(roster, orphan->name),
                                                         roster_spelling(roster, name))};
     const struct outline *old = roster_version(roster, orphan->name, 0);
-    const struct outline *new = catalogue_outline(&roster->new, name);
+    const struct outline *new = catalogue_outline_with_flow(&roster->new, name);
 
     if (old && new && are_of_a_size(old, new)) {
         struct fit fit = fit_between(roster, old, new);
@@ -138,6 +138,7 @@ static void follow_calls_of(struct roster *roster, struct entry *caller, entry_a
     if (!orphan_calls || orphan_calls == caller->orphan_calls)
         return;
     caller->orphan_calls = orphan_calls;
+    new = outline_to_compare(roster, old, successor);
     if (is_unmoved(roster, old, new))
         placement_init_unmoved(&placement, old);
     else

@@ -149,10 +149,10 @@ static void start_with_new_binary(struct roster *roster, const struct profile *p
 /* As after -g without -fdebug-info-for-profiling. The final build will have them. */
 static bool lacks_discriminators(const struct roster *roster)
 {
-    enum { TELLING_BLOCKS = 100 };
+    enum { TELLING_CONDITIONS = 50 };
 
     return roster->notation.discriminator_mask && roster->notation.has_discriminators &&
-           !roster->new.has_discriminators && roster->new.last_id.block > TELLING_BLOCKS;
+           !roster->new.has_discriminators && roster->new.conditions > TELLING_CONDITIONS;
 }
 
 void roster_init(struct roster *roster, const struct profile *profile, const char *new_path,
