@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 import harness
-from harness import FLAGS, PROFGEN, TESTS, figure, kept, race, run, shell
+import workloads
+from harness import PROFGEN, TESTS, figure, kept, race, run, shell
 
 SUBJECTS = ["recursion.c", "tail_calls.c", "callback.c", "exceptions.cc", "longjmp.c"]
 RAW = ["--csspgo-preinliner=0", "--gen-cs-nested-profile=0", "--csprof-merge-cold-context=0"]
@@ -14,7 +15,8 @@ RAW = ["--csspgo-preinliner=0", "--gen-cs-nested-profile=0", "--csprof-merge-col
 
 def build_subject(source: Path) -> Path:
     compiler = harness.CLANGXX if source.suffix == ".cc" else harness.CLANG
-    return kept(source.stem, lambda path: run(compiler, *FLAGS["probe"], source, "-o", path))
+    flags = workloads.FLAGS["probe"]
+    return kept(source.stem, lambda path: run(compiler, *flags, source, "-o", path))
 
 
 def truth(_: argparse.Namespace) -> None:
@@ -30,8 +32,8 @@ def truth(_: argparse.Namespace) -> None:
 
 
 def recorded(name: str, kind: str, samples: int) -> tuple[Path, Path, Path]:
-    binary = harness.workload(name, kind)
-    return binary, *harness.recording(name, binary, samples, stacks=True)
+    binary = workloads.workload(name, kind)
+    return binary, *workloads.recording(name, binary, samples, stacks=True)
 
 
 def flattened(path: str, stages: str, *arguments: Path) -> int:
@@ -99,11 +101,11 @@ def write_script(binary: Path, data: Path, path: Path) -> None:
 
 
 def many_samples(options: argparse.Namespace) -> None:
-    binary = harness.workload("image", "probe")
+    binary = workloads.workload("image", "probe")
 
     def record(path: Path) -> None:
         rate = ["--overhead", 50, "-n", options.many]
-        run("softlbr", "-g", *rate, "-o", path, "--", *harness.command("image", binary, 1500))
+        run("softlbr", "-g", *rate, "-o", path, "--", *workloads.command("image", binary, 1500))
         write_script(binary, path, Path(f"{path}.txt"))
 
     data = kept(f"{binary.name}.{options.many}.softlbr.data", record)
@@ -117,7 +119,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--samples", type=int, default=6000)
+    parser.add_argument("--samples", type=int, default=4000)
     parser.add_argument("--many", type=int, default=800_000)
     options = parser.parse_args()
     for name in options.only or parts:

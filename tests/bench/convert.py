@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import harness
+import workloads
 from harness import PROFGEN, TESTS, WORK, figure, kept, race
 
 PYTHON = Path("/usr/bin/python3.11d")
@@ -56,8 +57,8 @@ def warmed(path: Path) -> Path:
 
 
 def js() -> tuple[Path, Path, Path]:
-    binary = harness.workload("js")
-    return binary, *harness.recording("js", binary, RECORDED)
+    binary = workloads.workload("js")
+    return binary, *workloads.recording("js", binary, RECORDED)
 
 
 def from_data(runs: int) -> None:
@@ -75,7 +76,7 @@ def from_text(runs: int) -> None:
 
 
 def large_binary(runs: int) -> None:
-    data, _ = harness.recording("python", PYTHON, RECORDED)
+    data, _ = workloads.recording("python", PYTHON, RECORDED)
     what = "python3.11d, 4,000 samples, perf.data"
     race(what, ours(warmed(PYTHON), data), peer(PYTHON, "--perfdata", data), runs)
 

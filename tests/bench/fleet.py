@@ -6,6 +6,7 @@ One recording of js, made by softlbr, is given many times over, so it is read fr
 import filecmp
 
 import harness
+import workloads
 from harness import TESTS, WORK, figure, kept, measure
 
 GIGABYTES = 2
@@ -14,7 +15,7 @@ GIGABYTES = 2
 def record(binary, stacks):
     def make(path):
         options = ["-q", "--overhead", 50, "-n", 50_000, *(["-g"] if stacks else [])]
-        harness.run("softlbr", *options, "-o", path, "--", *harness.command("js", binary, 300))
+        harness.run("softlbr", *options, "-o", path, "--", *workloads.command("js", binary, 300))
 
     return kept(f"fleet.{stacks}.data", make)
 
@@ -40,4 +41,4 @@ def compare(binary, stacks):
 
 if __name__ == "__main__":
     for stacks in (False, True):
-        compare(harness.workload("js", "probe"), stacks)
+        compare(workloads.workload("js", "probe"), stacks)

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import harness
+import workloads
 
 ROUNDS = {"js": 30, "json": 600}
 RUNS = 30
@@ -40,17 +41,17 @@ class Gcc:
                 f"{name}.gcc{self.release}",
                 *flags,
             ]
-            harness.run(harness.WORKLOADS / "build", name, path, *words, env=self.environment)
+            harness.run(workloads.WORKLOADS / "build", name, path, *words, env=self.environment)
 
         return harness.kept(f"{name}.gcc{self.release}.{variant}", make)
 
     def instrumented(self, name: str) -> Path:
         counting = self.build(name, "counting", "-fprofile-generate")
-        harness.run(*harness.command(name, counting, ROUNDS[name]))
+        harness.run(*workloads.command(name, counting, ROUNDS[name]))
         return self.build(name, "instrumented", "-fprofile-use", "-Werror=missing-profile")
 
     def sampled(self, name: str, plain: Path) -> Path:
-        data, _ = harness.recording(name, plain, SAMPLES)
+        data, _ = workloads.recording(name, plain, SAMPLES)
         profile = Path(f"{plain}.afdo")
         harness.shell(
             'perf2ranges "$1" | symbolize -b "$2" | emit -f gcc --gcc-version "$3" -o "$4"',
@@ -68,7 +69,7 @@ class Gcc:
 def compare(gcc: Gcc, name: str) -> None:
     plain = gcc.build(name, "plain")
     builds = {"plain": plain, "ours": gcc.sampled(name, plain), "peer": gcc.instrumented(name)}
-    commands = {key: harness.command(name, path, ROUNDS[name]) for key, path in builds.items()}
+    commands = {key: workloads.command(name, path, ROUNDS[name]) for key, path in builds.items()}
     if len({harness.run(*command) for command in commands.values()}) != 1:
         raise RuntimeError(f"the builds of {name} print different results")
     usages = harness.interleave({key: [command] for key, command in commands.items()}, RUNS)

@@ -1,10 +1,9 @@
-"""What the benchmarks share: workloads, measurement, and the table of figures.
+"""What every benchmark needs: commands, measurement, and the table of figures.
 
 environment.bash sets BUILD and the toolchain's variables. Built programs and recordings are kept in
 BENCH_WORK, by default BUILD/bench-work, so a second run measures without building again.
 """
 
-import hashlib
 import math
 import os
 import statistics
@@ -15,18 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-WORKLOADS = TESTS / "workloads"
 BUILD = Path(os.environ["BUILD"])
 WORK = Path(os.environ["BENCH_WORK"])
 
 CLANG, CLANGXX, PROFGEN, PROFDATA = (
     os.environ[name] for name in ("CLANG", "CLANGXX", "PROFGEN", "PROFDATA")
 )
-FLAGS = {
-    "plain": [],
-    "line": os.environ["LINE_BUILD"].split(),
-    "probe": os.environ["PROBE_BUILD"].split(),
-}
 
 
 def run(*command, **options):
@@ -48,64 +41,6 @@ def kept(name, make):
         make(path)
         done.touch()
     return path
-
-
-def workload(name, kind="line", flags=(), profile=None, duktape=None):
-    """Builds js, json or image as a plain, line or probe build, with a sample profile if given."""
-    flags = [*FLAGS[kind], *map(str, flags)]
-    identity = hashlib.sha256(repr(flags).encode())
-    if profile:
-        identity.update(Path(profile).read_bytes())
-        flags.append(f"-fprofile-sample-use={profile}")
-    compilers = {**os.environ, "CC": CLANG, "CXX": CLANGXX}
-    if duktape:
-        identity.update(Path(duktape).read_bytes())
-        compilers["DUKTAPE_C"] = str(duktape)
-    return kept(
-        f"{name}.{kind}.{identity.hexdigest()[:10]}",
-        lambda path: run(WORKLOADS / "build", name, path, *flags, env=compilers),
-    )
-
-
-def command(name, binary, rounds):
-    """The command line that runs a workload, or python, for that many rounds."""
-    scripts = {"js": [WORKLOADS / "mix.js"], "python": [WORKLOADS / "mix.py"]}
-    return [binary, *scripts.get(name, []), rounds]
-
-
-def stepper():
-    source = TESTS / "tools/steplbr.c"
-    return kept("steplbr", lambda path: run("cc", "-O2", source, "-o", path))
-
-
-def recording(name, binary, samples=4000, stacks=False):
-    """The reference recorder's (perf.data, text for llvm-profgen) of one workload."""
-
-    def record(path):
-        options = ["-n", samples, "-t", f"{path}.txt", "-o", path, *(["-g"] if stacks else [])]
-        run(stepper(), *options, "--", *command(name, binary, 1_000_000))
-
-    data = kept(f"{Path(binary).name}.{samples}{'.stacks' if stacks else ''}.data", record)
-    return data, Path(f"{data}.txt")
-
-
-def rounds_for(name, binary, seconds):
-    """How many rounds of a workload take about that much processor time."""
-    rounds = 10
-    while (cpu := measure([command(name, binary, rounds)]).cpu) < 0.3:
-        rounds *= 4
-    return round(rounds * seconds / cpu)
-
-
-def accuracy(name, binary, profile):
-    """The score of a text profile of a line build, and the share of hot locations that it misses."""
-    tool = TESTS / "tools/accuracy"
-    rounds = {"js": 100, "json": 6000, "image": 50, "threads": 400}[name]
-    exact = kept(
-        f"{Path(binary).name}.exact",
-        lambda path: run(tool, "exact", path, *command(name, binary, rounds)),
-    )
-    return float(run(tool, "score", profile, exact)), float(run(tool, "missed", profile, exact))
 
 
 @dataclass

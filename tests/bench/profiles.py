@@ -1,23 +1,10 @@
 """overlap, supplement and merging against llvm-profdata: speed and memory on profiles of 100,000
 functions, and agreement on real profiles of the workloads."""
 
-import os
 import sys
 
-from harness import (
-    BUILD,
-    PROFDATA,
-    TESTS,
-    WORK,
-    command,
-    figure,
-    kept,
-    race,
-    recording,
-    run,
-    shell,
-    workload,
-)
+from harness import BUILD, PROFDATA, TESTS, WORK, figure, kept, race, run, shell
+from workloads import recording, trained, workload
 
 FUNCTIONS = 100_000
 RUNS = {"instr": 11, "samples": 3}
@@ -65,16 +52,6 @@ def supplement_speed():
     )
 
 
-def trained(name, rounds):
-    def make(path):
-        # With unique names as in the sampled build, or the peer would match no static C function.
-        binary = workload(name, "line", ["-fprofile-generate"])
-        run(*command(name, binary, rounds), env={**os.environ, "LLVM_PROFILE_FILE": f"{path}.raw"})
-        run(PROFDATA, "merge", f"{path}.raw", "-o", path)
-
-    return kept(f"{name}.{rounds}.profdata", make)
-
-
 def sampled(name, samples):
     def make(path):
         binary = workload(name, "line")
@@ -86,8 +63,9 @@ def sampled(name, samples):
 def agreement(name):
     """Fails on any figure or function that differs."""
     check = [TESTS / "tools/check-overlap", PROFDATA]
-    counted, samples = trained(name, 1), sampled(name, 300)
-    figures = int(run(*check, "instr", counted, trained(name, 3)))
+    # With unique names as in the sampled build, or the peer would match no static C function.
+    counted, samples = trained(name, "line", 1), sampled(name, 300)
+    figures = int(run(*check, "instr", counted, trained(name, "line", 3)))
     figures += int(run(*check, "sample", samples, sampled(name, 100)))
     figure(f"overlap, {name}: figures equal to the peer's", figures, figures, "all")
     changed = shell(

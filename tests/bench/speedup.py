@@ -1,71 +1,80 @@
-"""Rebuilds each workload with a profile of probes with stacks, and measures how much faster it runs.
+"""Rebuilds each workload with each kind of probe profile, and measures how much faster it runs than
+with plain -O2. The peer is llvm-profgen, on the reference recorder's samples.
 
-Probes and frame pointers cost time of their own, so the recorded build is timed too. image, whose
-loops suffer most, is also rebuilt with the probes removed once the profile has been applied.
+Probes and frame pointers cost time of their own. So the recorded build is timed too, and also a
+final build that has no frame pointers and drops its probes once the profile has been applied.
 """
 
 import argparse
 from pathlib import Path
 
-import harness
-from harness import PROFDATA, PROFGEN, figure, kept, run, shell, speedup, workload
+from harness import PROFGEN, figure, interleave, run, shell, speedup
+from workloads import command, recording, softlbr_recording, timer_recording, trained, workload
 
-ROUNDS = {"js": 10, "json": 100, "image": 10}  # About 0.1 s.
-REMOVE_PROBES = ["-mllvm", "-sample-profile-remove-probe"]
+ROUNDS = {"js": 10, "json": 400, "image": 5}  # Short runs, between which a machine drifts little.
+FINAL = ["-fomit-frame-pointer", "-mllvm", "-sample-profile-remove-probe"]
+
+CONTEXTS = 'symbolize -b "$1" | preinline -b "$1"'
+UNWOUND = f'perf2ranges "$2" | unwind -b "$1" | {CONTEXTS}'
+# For each way to a profile: the recorder, and the stages before emit.
+WAYS = {
+    "stepper": (lambda name, binary: recording(name, binary, stacks=True)[0], UNWOUND),
+    "softlbr": (softlbr_recording, UNWOUND),
+    "softlbr, no stacks": (softlbr_recording, 'perf2ranges --no-stacks "$2" | symbolize -b "$1"'),
+    "timer samples": (
+        timer_recording,
+        'perf2ranges "$2" | ip2ranges -b "$1" --max-depth 0 | symbolize -b "$1"',
+    ),
+    "timer samples, contexts": (
+        timer_recording,
+        f'perf2ranges "$2" | ip2ranges -b "$1" | {CONTEXTS}',
+    ),
+}
 
 
-def instrumented(name: str) -> Path:
-    counting = workload(name, "plain", ["-fprofile-generate"])
+def profiles(name, recorded):
+    paths = {way: Path(f"speedup.{name}.{way}.prof").resolve() for way in ["peer", *WAYS]}
+    _, text = recording(name, recorded, stacks=True)
+    shell(
+        '"$@" 2>/dev/null', PROFGEN, "--binary", recorded, "--perfscript", text, "-o", paths["peer"]
+    )
+    for way, (record, stages) in WAYS.items():
+        shell(f'{stages} | emit -o "$3" 2>/dev/null', recorded, record(name, recorded), paths[way])
+    return paths
 
-    def train(path: Path) -> None:
-        command = harness.command(name, counting, ROUNDS[name])
-        shell('LLVM_PROFILE_FILE="$1.raw" "${@:2}"', path, *command)
-        run(PROFDATA, "merge", f"{path}.raw", "-o", path)
 
-    return workload(name, "plain", [f"-fprofile-use={kept(f'{name}.profdata', train)}"])
-
-
-def builds(name: str, samples: int) -> dict[str, Path]:
+def builds(name):
     recorded = workload(name, "probe")
-    data, text = harness.recording(name, recorded, samples, stacks=True)
-    ours, peer = (Path(f"speedup.{name}.{tool}.prof").resolve() for tool in ("ours", "peer"))
-    stages = 'unwind -b "$1" | symbolize -b "$1" | preinline -b "$1" | emit -o "$3" 2>/dev/null'
-    shell(f'perf2ranges "$2" | {stages}', recorded, data, ours)
-    shell('"$@" 2>/dev/null', PROFGEN, f"--binary={recorded}", f"--perfscript={text}", "-o", peer)
-    binaries = {
+    paths = profiles(name, recorded)
+    counters = trained(name, "plain", 10 * ROUNDS[name])
+    return {
         "plain": workload(name, "plain"),
-        "recorded": recorded,
-        "instrumented": instrumented(name),
-        "ours": workload(name, "probe", profile=ours),
-        "peer": workload(name, "probe", profile=peer),
+        "probes and no profile": recorded,
+        **{way: workload(name, "probe", profile=path) for way, path in paths.items()},
+        "softlbr, final build": workload(name, "probe", FINAL, paths["softlbr"]),
+        "instrumented": workload(name, "plain", [f"-fprofile-use={counters}"]),
     }
-    if name == "image":
-        binaries["removed"] = workload(name, "probe", REMOVE_PROBES, ours)
-    return binaries
 
 
-def compare(name: str, binaries: dict[str, Path], runs: int) -> None:
-    commands = {key: harness.command(name, path, ROUNDS[name]) for key, path in binaries.items()}
-    if len({run(*command) for command in commands.values()}) != 1:
+def compare(name, binaries, runs):
+    commands = {way: command(name, path, ROUNDS[name]) for way, path in binaries.items()}
+    if len({run(*words) for words in commands.values()}) != 1:
         raise RuntimeError(f"the builds of {name} print different results")
-    usages = harness.interleave({key: [command] for key, command in commands.items()}, runs)
-    gain = {key: speedup(usages["plain"], usages[key], "cpu") for key in usages}
-    against_peer = speedup(usages["peer"], usages["ours"], "cpu")
-    figure(f"{name}: speed-up, probes with stacks", gain["ours"], gain["peer"], against_peer)
-    figure(f"{name}: speed-up, instrumented", "-", gain["instrumented"])
-    figure(f"{name}: speed-up, probes and no profile", "-", gain["recorded"])
-    if "removed" in gain:
-        figure(f"{name}: speed-up, probes with stacks, probes then removed", gain["removed"])
+    usages = interleave({way: [words] for way, words in commands.items()}, runs)
+    gains = {way: speedup(usages["plain"], usages[way], "cpu") for way in usages}
+    for way in usages:
+        if way not in ("plain", "peer"):
+            lead = speedup(usages["peer"], usages[way], "cpu")
+            figure(f"{name}: speed-up, {way}", gains[way], gains["peer"], lead)
 
 
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=ROUNDS, action="append")
-    parser.add_argument("--runs", type=int, default=40, help="0 only builds")
-    parser.add_argument("--samples", type=int, default=6000)
+    parser.add_argument("--runs", type=int, default=120, help="0 only builds")
     options = parser.parse_args()
     for name in options.only or ROUNDS:
-        binaries = builds(name, options.samples)
+        binaries = builds(name)
         if options.runs:
             compare(name, binaries, options.runs)
 

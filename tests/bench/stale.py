@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+import workloads
 from harness import BUILD, TESTS, figure, kept, run, shell
 
 # Enough rounds for about a tenth of a second.
@@ -31,13 +32,13 @@ class Release:
         # Unique names would make every static function of an edited copy a renamed one.
         names = ["-fno-unique-internal-linkage-names"] if kind == "line" else []
         all_flags = ["-w", *names, *self.flags, *flags]
-        return harness.workload(self.workload, kind, all_flags, profile, self.duktape)
+        return workloads.workload(self.workload, kind, all_flags, profile, self.duktape)
 
     def profile(self, binary: Path, take: int = 1) -> Path:
         """Records the binary, and returns its profile as a stream."""
 
         def record(path: Path) -> None:
-            command = harness.command(self.workload, binary, 25 * ROUNDS[self.workload])
+            command = workloads.command(self.workload, binary, 25 * ROUNDS[self.workload])
             # Many short bursts agree better between runs than a few long ones.
             options = ["-q", "--overhead", 40, "-F", 5000, "-o", f"{path}.data"]
             run(BUILD / "softlbr", *options, "--", *command)
@@ -126,7 +127,7 @@ def measure_accuracy(name: str, kind: str) -> None:
 def speedups(workload: str, builds: dict[str, Path], runs: int) -> dict[str, harness.Ratio]:
     """Of each build over the one named "plain"."""
     pipelines = {
-        name: [harness.command(workload, binary, ROUNDS[workload])]
+        name: [workloads.command(workload, binary, ROUNDS[workload])]
         for name, binary in builds.items()
     }
     usages = harness.interleave(pipelines, runs)
@@ -180,7 +181,7 @@ def measure_weekly_loop(name: str, runs: int) -> None:
 
 def measure_time() -> None:
     python = Path("/usr/bin/python3.11d")
-    data, _ = harness.recording("python", python)
+    data, _ = workloads.recording("python", python)
     ranges, fresh, renamed = (Path(f"{data}.{name}") for name in ("ranges", "fresh", "renamed"))
     run(BUILD / "perf2ranges", "-o", ranges, data)
     run(BUILD / "symbolize", "-b", python, "-o", fresh, ranges)
