@@ -65,6 +65,30 @@ bodies() {
     assert_line "- callee1 10000"
 }
 
+@test "a call that was inlined before keeps its context when that room is used up" {
+    {
+        body - main 1 10
+        body main:1 large 9000 40
+        body main:2 former 1000
+        body main:3 other 2000
+        tabs <<<'attributes main:2 former 0 1'
+    } >profile
+    run bodies --growth 3 profile
+    assert_line "main:2:inline former 2000"
+    assert_line "- other 4000"
+}
+
+@test "a cycle is broken at its least frequent call, wherever it is entered" {
+    {
+        body - main 1
+        body main:1 call 1
+        body 'main:1 @ call:1' interpret 50
+        body 'main:1 @ call:1 @ interpret:1' call 9000
+    } >profile
+    run bodies profile
+    assert_line "interpret:1:inline call 18000"
+}
+
 @test "recursion is merged, not inlined and not lost" {
     {
         body - ping 1000

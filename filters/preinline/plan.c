@@ -164,12 +164,14 @@ static void plan_function(struct planner *planner, const struct node *first)
         return;
     uint64_t size = root.size, limit = count_multiply(size, planner->policy->growth);
 
-    limit = MIN(MAX(limit, LEAST_FUNCTION_LIMIT), GREATEST_FUNCTION_LIMIT);
+    limit = MAX(limit, LEAST_FUNCTION_LIMIT);
     accept(planner, &root);
-    while (planner->candidates.count && size < limit) {
+    while (planner->candidates.count && size < GREATEST_FUNCTION_LIMIT) {
         struct group callee = heap_pop(&planner->candidates, compare_candidates);
 
-        size += try_to_inline(planner, &callee) ? callee.size : 0;
+        /* The compiler would inline that callee again anyway, but without its context. */
+        if ((size < limit || callee.was_inlined) && try_to_inline(planner, &callee))
+            size += callee.size;
     }
 }
 

@@ -3,11 +3,15 @@
 #include "common/base/count.h"
 #include "common/base/table.h"
 
+/* A longer cycle is broken where the search closes it, which keeps the time linear. */
+enum { LONGEST_WEIGHED_CYCLE = 256 };
+
 /* In the call graph. */
 struct vertex {
     struct node *first;
     size_t next_edge, edge_end;
-    bool is_called, is_visited;
+    size_t depth; /* Its position on the search's path, from 1; 0 when it is not on it. */
+    bool is_called, is_ordered;
 };
 
 struct edge {
@@ -17,10 +21,14 @@ struct edge {
     uint64_t weight;
 };
 
+typedef ARRAY(struct vertex *) vertex_array;
+
 struct builder {
     struct table edges;
     struct vertex *vertices; /* By name id. */
     node_array roots, order;
+    vertex_array path;   /* Each vertex's next edge leads to the one after it. */
+    vertex_array starts; /* Of searches to come, the last first. */
 };
 
 /* A frame without a body gets its node on the way, and is linked later in the same pass. */
@@ -73,7 +81,6 @@ static void add_weights(struct builder *builder)
     array_deinit(&by_depth);
 }
 
-/* A search that follows the heaviest calls first leaves the lighter ones to close the cycles. */
 static int heaviest_of_each_caller_first(const void *left, const void *right)
 {
     const struct edge *a = left, *b = right;
@@ -97,28 +104,70 @@ static void index_edges(struct builder *builder)
     }
 }
 
-/* Adds each function that the root reaches after all of its callees. */
-static void visit(struct builder *builder, struct vertex *root)
+static const struct edge *next_edge(const struct builder *builder, const struct vertex *vertex)
 {
-    const struct edge *edges = builder->edges.entries;
-    ARRAY(struct vertex *) path = {0};
+    return (const struct edge *)builder->edges.entries + vertex->next_edge;
+}
 
-    root->is_visited = true;
-    array_push(&path, root);
-    while (path.count) {
-        struct vertex *vertex = array_last(&path);
+static void enter(struct builder *builder, struct vertex *vertex)
+{
+    array_push(&builder->path, vertex);
+    vertex->depth = builder->path.count;
+}
+
+static struct vertex *leave(struct builder *builder)
+{
+    struct vertex *vertex = builder->path.items[--builder->path.count];
+
+    vertex->depth = 0;
+    return vertex;
+}
+
+/* A call to a function that was planned earlier cannot be inlined, so a cycle gives up its least
+ * frequent call. The search goes back to that call's caller. */
+static void break_cycle(struct builder *builder, const struct vertex *first)
+{
+    struct vertex **path = builder->path.items;
+    size_t lightest = builder->path.count - 1;
+
+    if (builder->path.count - first->depth < LONGEST_WEIGHED_CYCLE)
+        for (size_t i = lightest; i-- >= first->depth;)
+            if (next_edge(builder, path[i])->weight < next_edge(builder, path[lightest])->weight)
+                lightest = i;
+    path[lightest]->next_edge++;
+    while (builder->path.count > lightest + 1)
+        array_push(&builder->starts, leave(builder));
+}
+
+/* Adds each function that the start reaches after all of its callees. */
+static void search_from(struct builder *builder, struct vertex *start)
+{
+    for (enter(builder, start); builder->path.count;) {
+        struct vertex *vertex = array_last(&builder->path);
 
         if (vertex->next_edge == vertex->edge_end) {
+            leave(builder)->is_ordered = true;
             array_push(&builder->order, vertex->first);
-            path.count--;
             continue;
         }
-        struct vertex *callee = &builder->vertices[edges[vertex->next_edge++].key.callee->id];
-        if (!callee->is_visited)
-            array_push(&path, callee);
-        callee->is_visited = true;
+        struct vertex *callee = &builder->vertices[next_edge(builder, vertex)->key.callee->id];
+        if (callee->is_ordered)
+            vertex->next_edge++;
+        else if (callee->depth)
+            break_cycle(builder, callee);
+        else
+            enter(builder, callee);
     }
-    array_deinit(&path);
+}
+
+static void visit(struct builder *builder, struct vertex *root)
+{
+    for (array_push(&builder->starts, root); builder->starts.count;) {
+        struct vertex *start = builder->starts.items[--builder->starts.count];
+
+        if (!start->is_ordered)
+            search_from(builder, start);
+    }
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -136,7 +185,7 @@ static void order_functions(struct builder *builder)
         ARRAY_EACH(node, &builder->roots) {
             struct vertex *vertex = &builder->vertices[(*node)->name->id];
 
-            if (!vertex->is_visited && vertex->is_called == is_called)
+            if (vertex->is_called == is_called)
                 visit(builder, vertex);
         }
     for (size_t i = 0, j = builder->order.count; i + 1 < j; i++) {
@@ -159,6 +208,8 @@ node_array grow_tree(struct store *store)
     order_functions(&builder);
     table_deinit(&builder.edges);
     array_deinit(&builder.roots);
+    array_deinit(&builder.path);
+    array_deinit(&builder.starts);
     free(builder.vertices);
     return builder.order;
 }
