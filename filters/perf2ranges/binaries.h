@@ -1,6 +1,6 @@
 /* The files that samples fall in, numbered in order of appearance. */
-#ifndef PERF2RANGES_BINARIES_H
-#define PERF2RANGES_BINARIES_H
+#ifndef FILTERS_PERF2RANGES_BINARIES_H
+#define FILTERS_PERF2RANGES_BINARIES_H
 
 #include "common/base/buffer.h"
 #include "common/base/index.h"

@@ -1,6 +1,6 @@
 /* The events of a perf.data file. Each decides which fields its records have. */
-#ifndef PERF2RANGES_EVENTS_H
-#define PERF2RANGES_EVENTS_H
+#ifndef FILTERS_PERF2RANGES_EVENTS_H
+#define FILTERS_PERF2RANGES_EVENTS_H
 
 #include "common/base/cursor.h"
 #include "common/base/table.h"

@@ -1,6 +1,6 @@
 /* The table that --list prints, summed over recordings. */
-#ifndef PERF2RANGES_LISTING_H
-#define PERF2RANGES_LISTING_H
+#ifndef FILTERS_PERF2RANGES_LISTING_H
+#define FILTERS_PERF2RANGES_LISTING_H
 
 #include "common/base/output.h"
 #include "common/base/table.h"

@@ -1,7 +1,7 @@
 /* Turns the run-time addresses of one sample into places in binaries. Neighbouring addresses nearly
  * always share a mapping, so the last one is tried first. */
-#ifndef PERF2RANGES_LOCATOR_H
-#define PERF2RANGES_LOCATOR_H
+#ifndef FILTERS_PERF2RANGES_LOCATOR_H
+#define FILTERS_PERF2RANGES_LOCATOR_H
 
 #include "filters/perf2ranges/binaries.h"
 #include "filters/perf2ranges/sample.h"

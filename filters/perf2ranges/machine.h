@@ -1,6 +1,6 @@
 /* The recorded machine at one moment: its threads, and what they and the kernel have mapped. */
-#ifndef PERF2RANGES_MACHINE_H
-#define PERF2RANGES_MACHINE_H
+#ifndef FILTERS_PERF2RANGES_MACHINE_H
+#define FILTERS_PERF2RANGES_MACHINE_H
 
 #include "common/base/table.h"
 #include "filters/perf2ranges/binaries.h"

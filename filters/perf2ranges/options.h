@@ -1,6 +1,6 @@
 /* What the command line asks for. */
-#ifndef PERF2RANGES_OPTIONS_H
-#define PERF2RANGES_OPTIONS_H
+#ifndef FILTERS_PERF2RANGES_OPTIONS_H
+#define FILTERS_PERF2RANGES_OPTIONS_H
 
 #include "common/base/cli.h"
 #include "common/base/text.h"

@@ -1,6 +1,6 @@
 /* Reads perf.data, in file, pipe or directory form. */
-#ifndef PERF2RANGES_PERF_DATA_H
-#define PERF2RANGES_PERF_DATA_H
+#ifndef FILTERS_PERF2RANGES_PERF_DATA_H
+#define FILTERS_PERF2RANGES_PERF_DATA_H
 
 #include "common/base/input.h"
 #include "filters/perf2ranges/events.h"

@@ -1,6 +1,6 @@
 /* Cuts a perf.data file's data section into records, and unpacks those of perf record -z. */
-#ifndef PERF2RANGES_RECORD_SOURCE_H
-#define PERF2RANGES_RECORD_SOURCE_H
+#ifndef FILTERS_PERF2RANGES_RECORD_SOURCE_H
+#define FILTERS_PERF2RANGES_RECORD_SOURCE_H
 
 #include "common/base/input.h"
 #include "filters/perf2ranges/perf_record.h"

@@ -1,7 +1,7 @@
 /* One recording on its way into the stream. A reader tells `machine` of mappings and threads, fills
  * `sample` and calls recording_add. */
-#ifndef PERF2RANGES_RECORDING_H
-#define PERF2RANGES_RECORDING_H
+#ifndef FILTERS_PERF2RANGES_RECORDING_H
+#define FILTERS_PERF2RANGES_RECORDING_H
 
 #include "common/base/progress.h"
 #include "common/stream/writer.h"

@@ -1,6 +1,6 @@
 /* A sample, as the readers hand it to the converter. */
-#ifndef PERF2RANGES_SAMPLE_H
-#define PERF2RANGES_SAMPLE_H
+#ifndef FILTERS_PERF2RANGES_SAMPLE_H
+#define FILTERS_PERF2RANGES_SAMPLE_H
 
 #include <stdbool.h>
 #include <stddef.h>

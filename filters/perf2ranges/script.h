@@ -1,6 +1,6 @@
 /* Reads the text of perf script, with any choice of fields that includes ip or brstack. */
-#ifndef PERF2RANGES_SCRIPT_H
-#define PERF2RANGES_SCRIPT_H
+#ifndef FILTERS_PERF2RANGES_SCRIPT_H
+#define FILTERS_PERF2RANGES_SCRIPT_H
 
 #include "common/base/input.h"
 #include "filters/perf2ranges/recording.h"

@@ -1,7 +1,7 @@
 /* The branch entries of a line of perf script: 0xFROM/0xTO/FLAGS..., or with (FILE) after each
  * address. */
-#ifndef PERF2RANGES_SCRIPT_BRANCHES_H
-#define PERF2RANGES_SCRIPT_BRANCHES_H
+#ifndef FILTERS_PERF2RANGES_SCRIPT_BRANCHES_H
+#define FILTERS_PERF2RANGES_SCRIPT_BRANCHES_H
 
 #include "common/base/buffer.h"
 #include "filters/perf2ranges/locator.h"

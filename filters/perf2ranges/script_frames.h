@@ -1,7 +1,7 @@
 /* Places the call chains of perf script. Some versions of perf print run-time addresses there and
  * others file offsets, with nothing to say which, and often without the file's name. */
-#ifndef PERF2RANGES_SCRIPT_FRAMES_H
-#define PERF2RANGES_SCRIPT_FRAMES_H
+#ifndef FILTERS_PERF2RANGES_SCRIPT_FRAMES_H
+#define FILTERS_PERF2RANGES_SCRIPT_FRAMES_H
 
 #include "common/base/table.h"
 #include "filters/perf2ranges/locator.h"

@@ -1,7 +1,7 @@
 /* The two scans that nearly all of perf script's text passes through. They may read SCAN_WIDTH
  * bytes at a time, so the text must end with that many zeros. */
-#ifndef PERF2RANGES_SCRIPT_SCAN_H
-#define PERF2RANGES_SCRIPT_SCAN_H
+#ifndef FILTERS_PERF2RANGES_SCRIPT_SCAN_H
+#define FILTERS_PERF2RANGES_SCRIPT_SCAN_H
 
 #include "common/base/text.h"
 

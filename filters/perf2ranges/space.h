@@ -1,7 +1,7 @@
 /* The executable mappings of an address space. A forked process shares its parent's until either
  * of them maps something. NULL is an empty space. */
-#ifndef PERF2RANGES_SPACE_H
-#define PERF2RANGES_SPACE_H
+#ifndef FILTERS_PERF2RANGES_SPACE_H
+#define FILTERS_PERF2RANGES_SPACE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* Puts records back in order of time. perf copies one CPU's buffer after another, so a sample may
  * stand before the mapping that it needs. It marks the end of each round of buffers, and nothing
  * after a round is older than what came before that round. */
-#ifndef PERF2RANGES_TIME_ORDER_H
-#define PERF2RANGES_TIME_ORDER_H
+#ifndef FILTERS_PERF2RANGES_TIME_ORDER_H
+#define FILTERS_PERF2RANGES_TIME_ORDER_H
 
 #include "common/base/buffer.h"
 #include "filters/perf2ranges/perf_record.h"

@@ -1,7 +1,7 @@
 /* Counts the branches and ranges of samples without stacks. A trace is a taken branch together with
  * the straight run of code after it, so one lookup for each entry counts both. */
-#ifndef PERF2RANGES_TRACES_H
-#define PERF2RANGES_TRACES_H
+#ifndef FILTERS_PERF2RANGES_TRACES_H
+#define FILTERS_PERF2RANGES_TRACES_H
 
 #include "common/base/array.h"
 #include "common/base/index.h"

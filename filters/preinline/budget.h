@@ -1,6 +1,6 @@
 /* The pre-inlined profile, within a size in bytes if one is given. */
-#ifndef PREINLINE_BUDGET_H
-#define PREINLINE_BUDGET_H
+#ifndef FILTERS_PREINLINE_BUDGET_H
+#define FILTERS_PREINLINE_BUDGET_H
 
 #include "filters/preinline/plan.h"
 

@@ -1,7 +1,7 @@
 /* What the profiled binaries say about each function: how large it is, alone and wherever it was
  * inlined, and which compilation units can see its definition. */
-#ifndef PREINLINE_CODE_H
-#define PREINLINE_CODE_H
+#ifndef FILTERS_PREINLINE_CODE_H
+#define FILTERS_PREINLINE_CODE_H
 
 #include "common/base/table.h"
 #include "common/binary/binary.h"

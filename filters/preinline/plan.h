@@ -1,7 +1,7 @@
 /* Decides, from callers to callees, which contexts are inlined. Every other context joins the
  * profile of its function, and brings its callees along to be decided there. */
-#ifndef PREINLINE_PLAN_H
-#define PREINLINE_PLAN_H
+#ifndef FILTERS_PREINLINE_PLAN_H
+#define FILTERS_PREINLINE_PLAN_H
 
 #include "filters/preinline/code.h"
 #include "filters/preinline/tree.h"

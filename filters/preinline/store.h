@@ -1,7 +1,7 @@
 /* The input profile. Contexts are very many and mostly tiny, so their records are kept packed, at a
  * few bytes each, until it is known which body of the result they join. */
-#ifndef PREINLINE_STORE_H
-#define PREINLINE_STORE_H
+#ifndef FILTERS_PREINLINE_STORE_H
+#define FILTERS_PREINLINE_STORE_H
 
 #include "common/profile/records.h"
 

@@ -1,6 +1,6 @@
 /* The contexts of a profile as a tree of calls, and its functions from callers to callees. */
-#ifndef PREINLINE_TREE_H
-#define PREINLINE_TREE_H
+#ifndef FILTERS_PREINLINE_TREE_H
+#define FILTERS_PREINLINE_TREE_H
 
 #include "filters/preinline/store.h"
 

@@ -1,6 +1,6 @@
 /* Command lines, to run or to print. */
-#ifndef PROFPIPE_COMMAND_H
-#define PROFPIPE_COMMAND_H
+#ifndef FILTERS_PROFPIPE_COMMAND_H
+#define FILTERS_PROFPIPE_COMMAND_H
 
 #include "common/base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* Stages joined by pipes. The first may read side pipelines, as with bash's <(...). */
-#ifndef PROFPIPE_PIPELINE_H
-#define PROFPIPE_PIPELINE_H
+#ifndef FILTERS_PROFPIPE_PIPELINE_H
+#define FILTERS_PROFPIPE_PIPELINE_H
 
 #include "filters/profpipe/command.h"
 

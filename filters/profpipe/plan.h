@@ -1,6 +1,6 @@
 /* Picks the stages that turn recordings into a profile. */
-#ifndef PROFPIPE_PLAN_H
-#define PROFPIPE_PLAN_H
+#ifndef FILTERS_PROFPIPE_PLAN_H
+#define FILTERS_PROFPIPE_PLAN_H
 
 #include "common/base/cli.h"
 #include "filters/profpipe/pipeline.h"

@@ -1,6 +1,6 @@
 /* The ways to record a command, from the best to the most widely available. */
-#ifndef PROFPIPE_RECORDER_H
-#define PROFPIPE_RECORDER_H
+#ifndef FILTERS_PROFPIPE_RECORDER_H
+#define FILTERS_PROFPIPE_RECORDER_H
 
 #include "filters/profpipe/command.h"
 

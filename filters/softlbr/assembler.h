@@ -1,7 +1,7 @@
 /* The few instructions that translations are made of. None of them changes the flags. Registers
  * are numbers, fields are members of the machine, and routines are labels of runtime.S. */
-#ifndef SOFTLBR_ASSEMBLER_H
-#define SOFTLBR_ASSEMBLER_H
+#ifndef FILTERS_SOFTLBR_ASSEMBLER_H
+#define FILTERS_SOFTLBR_ASSEMBLER_H
 
 #include "filters/softlbr/machine.h"
 

@@ -1,7 +1,7 @@
 /* The code cache: runs of a program's instructions, translated once and kept across bursts. A
  * block is entered at its start, and left by one of its exits. */
-#ifndef SOFTLBR_BLOCKS_H
-#define SOFTLBR_BLOCKS_H
+#ifndef FILTERS_SOFTLBR_BLOCKS_H
+#define FILTERS_SOFTLBR_BLOCKS_H
 
 #include "common/base/table.h"
 #include "filters/softlbr/assembler.h"

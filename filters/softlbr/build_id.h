@@ -1,7 +1,7 @@
 /* Build-ids, read from a process's own memory. That works where the file has been replaced or
  * deleted, or lies in another mount namespace. */
-#ifndef SOFTLBR_BUILD_ID_H
-#define SOFTLBR_BUILD_ID_H
+#ifndef FILTERS_SOFTLBR_BUILD_ID_H
+#define FILTERS_SOFTLBR_BUILD_ID_H
 
 #include "common/format/perf_data.h"
 #include "filters/softlbr/maps.h"

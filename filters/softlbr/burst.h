@@ -1,6 +1,6 @@
 /* Works out what a stopped thread is about to do, by running its code on a copy of its state. */
-#ifndef SOFTLBR_BURST_H
-#define SOFTLBR_BURST_H
+#ifndef FILTERS_SOFTLBR_BURST_H
+#define FILTERS_SOFTLBR_BURST_H
 
 #include "filters/softlbr/blocks.h"
 

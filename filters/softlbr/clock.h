@@ -1,6 +1,6 @@
 /* Time in nanoseconds, and the chance that keeps sampling out of step with the program. */
-#ifndef SOFTLBR_CLOCK_H
-#define SOFTLBR_CLOCK_H
+#ifndef FILTERS_SOFTLBR_CLOCK_H
+#define FILTERS_SOFTLBR_CLOCK_H
 
 #include <stdint.h>
 #include <stdlib.h>

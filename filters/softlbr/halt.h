@@ -4,8 +4,8 @@
  * perf_event timer that only fires in user mode sends the thread a signal, which we intercept. The
  * signal is one that does nothing if it is delivered, so our death at any moment is harmless.
  * Without such a timer or signal, the thread is interrupted, and syscalls.h repairs the call. */
-#ifndef SOFTLBR_HALT_H
-#define SOFTLBR_HALT_H
+#ifndef FILTERS_SOFTLBR_HALT_H
+#define FILTERS_SOFTLBR_HALT_H
 
 #include "filters/softlbr/tasks.h"
 

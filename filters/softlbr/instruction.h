@@ -1,6 +1,6 @@
 /* Decoding, and the decision on how an instruction can be run away from its program. */
-#ifndef SOFTLBR_INSTRUCTION_H
-#define SOFTLBR_INSTRUCTION_H
+#ifndef FILTERS_SOFTLBR_INSTRUCTION_H
+#define FILTERS_SOFTLBR_INSTRUCTION_H
 
 #include "filters/softlbr/snapshot.h"
 

@@ -1,7 +1,7 @@
 /* The instructions whose accesses no single address covers: string operations, gathers and
  * scatters, and bit tests in memory. They act on the machine's saved registers. */
-#ifndef SOFTLBR_INTERPRET_H
-#define SOFTLBR_INTERPRET_H
+#ifndef FILTERS_SOFTLBR_INTERPRET_H
+#define FILTERS_SOFTLBR_INTERPRET_H
 
 #include "filters/softlbr/instruction.h"
 

@@ -3,8 +3,8 @@
  * While translated code runs, the program's registers are in the real ones, except for its stack
  * pointer. Every address that it uses is checked and redirected to a private copy of the page. The
  * code lies right after the state, and reaches it relative to the instruction pointer. */
-#ifndef SOFTLBR_MACHINE_H
-#define SOFTLBR_MACHINE_H
+#ifndef FILTERS_SOFTLBR_MACHINE_H
+#define FILTERS_SOFTLBR_MACHINE_H
 
 #define PAGE_BITS 12
 #define PAGE_SLOTS 1024

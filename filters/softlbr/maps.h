@@ -1,6 +1,6 @@
 /* A process's mappings, from /proc/PID/maps. A zeroed struct maps has none. */
-#ifndef SOFTLBR_MAPS_H
-#define SOFTLBR_MAPS_H
+#ifndef FILTERS_SOFTLBR_MAPS_H
+#define FILTERS_SOFTLBR_MAPS_H
 
 #include "common/base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* What the system's settings forbid, in words that name the setting. The caller frees the texts. */
-#ifndef SOFTLBR_OBSTACLES_H
-#define SOFTLBR_OBSTACLES_H
+#ifndef FILTERS_SOFTLBR_OBSTACLES_H
+#define FILTERS_SOFTLBR_OBSTACLES_H
 
 #include <sys/types.h>
 

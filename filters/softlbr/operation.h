@@ -1,6 +1,6 @@
 /* What timing.h needs to know of an instruction: what it waits for, and how long it takes. */
-#ifndef SOFTLBR_OPERATION_H
-#define SOFTLBR_OPERATION_H
+#ifndef FILTERS_SOFTLBR_OPERATION_H
+#define FILTERS_SOFTLBR_OPERATION_H
 
 #include "filters/softlbr/instruction.h"
 

@@ -1,6 +1,6 @@
 /* Spaces the polls so that recording stays within its share of the time. */
-#ifndef SOFTLBR_PACE_H
-#define SOFTLBR_PACE_H
+#ifndef FILTERS_SOFTLBR_PACE_H
+#define FILTERS_SOFTLBR_PACE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Writes a perf.data file, as `perf record -b` would. It replaces its path only when closed. */
-#ifndef SOFTLBR_PERF_FILE_H
-#define SOFTLBR_PERF_FILE_H
+#ifndef FILTERS_SOFTLBR_PERF_FILE_H
+#define FILTERS_SOFTLBR_PERF_FILE_H
 
 #include "common/base/output.h"
 #include "common/base/table.h"

@@ -1,6 +1,6 @@
 /* Files under /proc. A task can vanish at any moment, so a failure to read one is not an error. */
-#ifndef SOFTLBR_PROCFS_H
-#define SOFTLBR_PROCFS_H
+#ifndef FILTERS_SOFTLBR_PROCFS_H
+#define FILTERS_SOFTLBR_PROCFS_H
 
 #include "common/base/buffer.h"
 

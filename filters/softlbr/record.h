@@ -1,6 +1,6 @@
 /* One recording, from start to finish. Where softlbr cannot work, unsupported.c stands in. */
-#ifndef SOFTLBR_RECORD_H
-#define SOFTLBR_RECORD_H
+#ifndef FILTERS_SOFTLBR_RECORD_H
+#define FILTERS_SOFTLBR_RECORD_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Another process's memory. These fail unless the process itself could make the whole access. */
-#ifndef SOFTLBR_REMOTE_H
-#define SOFTLBR_REMOTE_H
+#ifndef FILTERS_SOFTLBR_REMOTE_H
+#define FILTERS_SOFTLBR_REMOTE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Translates one instruction into code for the machine. */
-#ifndef SOFTLBR_REWRITE_H
-#define SOFTLBR_REWRITE_H
+#ifndef FILTERS_SOFTLBR_REWRITE_H
+#define FILTERS_SOFTLBR_REWRITE_H
 
 #include "filters/softlbr/assembler.h"
 #include "filters/softlbr/instruction.h"

@@ -1,6 +1,6 @@
 /* Takes a burst from a stopped thread, and turns it into samples. */
-#ifndef SOFTLBR_SAMPLER_H
-#define SOFTLBR_SAMPLER_H
+#ifndef FILTERS_SOFTLBR_SAMPLER_H
+#define FILTERS_SOFTLBR_SAMPLER_H
 
 #include "filters/softlbr/perf_file.h"
 #include "filters/softlbr/tasks.h"

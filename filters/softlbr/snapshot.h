@@ -1,7 +1,7 @@
 /* A private copy of a stopped thread's memory, fetched a page at a time as it is needed. Writes
  * change only the copy. It fills the machine's page slots. */
-#ifndef SOFTLBR_SNAPSHOT_H
-#define SOFTLBR_SNAPSHOT_H
+#ifndef FILTERS_SOFTLBR_SNAPSHOT_H
+#define FILTERS_SOFTLBR_SNAPSHOT_H
 
 #include "filters/softlbr/machine.h"
 #include "filters/softlbr/maps.h"

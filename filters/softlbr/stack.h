@@ -1,7 +1,7 @@
 /* The call stack at each step of a burst. Frame pointers give the frames that outlast the burst;
  * its own calls and returns give the rest, so a stack is right even inside a prologue. */
-#ifndef SOFTLBR_STACK_H
-#define SOFTLBR_STACK_H
+#ifndef FILTERS_SOFTLBR_STACK_H
+#define FILTERS_SOFTLBR_STACK_H
 
 #include "filters/softlbr/burst.h"
 

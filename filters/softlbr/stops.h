@@ -1,6 +1,6 @@
 /* Waiting for traced threads. SIGCHLD must be blocked in every thread of ours. */
-#ifndef SOFTLBR_STOPS_H
-#define SOFTLBR_STOPS_H
+#ifndef FILTERS_SOFTLBR_STOPS_H
+#define FILTERS_SOFTLBR_STOPS_H
 
 #include <signal.h>
 #include <stdint.h>

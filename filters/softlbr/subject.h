@@ -1,6 +1,6 @@
 /* The process being recorded: a command that we start, or one that was running already. */
-#ifndef SOFTLBR_SUBJECT_H
-#define SOFTLBR_SUBJECT_H
+#ifndef FILTERS_SOFTLBR_SUBJECT_H
+#define FILTERS_SOFTLBR_SUBJECT_H
 
 #include <signal.h>
 #include <stdbool.h>

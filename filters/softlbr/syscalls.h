@@ -1,6 +1,6 @@
 /* Repairs a system call that a ptrace stop has cut short. The thread must be stopped. */
-#ifndef SOFTLBR_SYSCALLS_H
-#define SOFTLBR_SYSCALLS_H
+#ifndef FILTERS_SOFTLBR_SYSCALLS_H
+#define FILTERS_SOFTLBR_SYSCALLS_H
 
 #include <stdbool.h>
 #include <stdint.h>

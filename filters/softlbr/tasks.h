@@ -1,7 +1,7 @@
 /* The threads of a process and its descendants, found by polling /proc. Nothing stays attached to
  * them, so they fork, exec and take signals exactly as they would alone. */
-#ifndef SOFTLBR_TASKS_H
-#define SOFTLBR_TASKS_H
+#ifndef FILTERS_SOFTLBR_TASKS_H
+#define FILTERS_SOFTLBR_TASKS_H
 
 #include "filters/softlbr/maps.h"
 

@@ -3,8 +3,8 @@
  * Bursts start at random times, so they land in slow code more often than its counts warrant: in
  * code that mispredicts, four times as often as in a tight loop. The estimate undoes that. It comes
  * from a small model of an out-of-order core, since a burst is too short to time. */
-#ifndef SOFTLBR_TIMING_H
-#define SOFTLBR_TIMING_H
+#ifndef FILTERS_SOFTLBR_TIMING_H
+#define FILTERS_SOFTLBR_TIMING_H
 
 #include "filters/softlbr/burst.h"
 

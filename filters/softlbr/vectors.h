@@ -1,6 +1,6 @@
 /* The vector registers in a paused machine, which XSAVE scatters over several components. */
-#ifndef SOFTLBR_VECTORS_H
-#define SOFTLBR_VECTORS_H
+#ifndef FILTERS_SOFTLBR_VECTORS_H
+#define FILTERS_SOFTLBR_VECTORS_H
 
 #include "filters/softlbr/machine.h"
 
