@@ -161,6 +161,8 @@ END
     run -2 supplement counted
     run -2 supplement --report out -o out counted sampled
     run -2 supplement --report ./out -o out counted sampled
+    ln -s new link
+    run -2 supplement --report link -o "$PWD/new" counted sampled
     run -0 --separate-stderr supplement counted sampled
     assert_diagnostic "no function in common"
 }

@@ -75,6 +75,36 @@ static char *follow_links(const char *path)
     fail_to_write(path);
 }
 
+static bool is_standard_output(const char *path)
+{
+    return !path || strcmp(path, "-") == 0;
+}
+
+/* The path without links and dots; as it is, if its directory is missing. The caller frees it. */
+static char *real_destination(const char *path)
+{
+    char *file = follow_links(path), real[PATH_MAX];
+    int length = directory_length(file);
+    char *directory = xasprintf("%.*s.", length, file);
+    char *result = xasprintf("%s/%s", realpath(directory, real) ? real : directory, file + length);
+
+    free(directory);
+    free(file);
+    return result;
+}
+
+bool is_same_output(const char *a, const char *b)
+{
+    if (is_standard_output(a) || is_standard_output(b))
+        return is_standard_output(a) && is_standard_output(b);
+    char *first = real_destination(a), *second = real_destination(b);
+    bool same = strcmp(first, second) == 0 && strcmp(first, "/dev/null") != 0;
+
+    free(first);
+    free(second);
+    return same;
+}
+
 static mode_t new_file_mode(void)
 {
     mode_t mask = umask(0);
@@ -112,7 +142,7 @@ static void do_nothing(int number)
 
 void output_open(struct output *output, const char *path)
 {
-    bool standard = !path || strcmp(path, "-") == 0;
+    bool standard = is_standard_output(path);
     struct stat old;
 
     /* Passing the file size limit is then a write error. Unlike SIG_IGN, this ends at exec. */

@@ -31,6 +31,9 @@ static inline void output_drain(struct output *output)
 void output_write(struct output *output, const void *data, size_t size);
 void output_printf(struct output *output, const char *format, ...) PRINTF_LIKE(2);
 
+/* Whether output_open would write both to one place, which need not exist yet. */
+bool is_same_output(const char *a, const char *b);
+
 /* `name` is for the message. */
 void write_all(int fd, struct text bytes, const char *name);
 

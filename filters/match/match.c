@@ -85,25 +85,13 @@ static void repair(const struct settings *settings, const struct intake *intake,
     roster_deinit(&roster);
 }
 
-static bool is_standard_output(const char *path)
-{
-    return !path || strcmp(path, "-") == 0;
-}
-
-static bool is_same_place(const char *a, const char *b)
-{
-    if (is_standard_output(a) || is_standard_output(b))
-        return is_standard_output(a) && is_standard_output(b);
-    return strcmp(a, b) == 0 || is_same_file(a, b);
-}
-
 static void check_usage(const struct settings *settings, const char *output)
 {
     if (!settings->binary)
         fail_usage("give the new binary with -b");
     if (settings->tsv && !settings->report)
         fail_usage("--tsv needs --report");
-    if (settings->report && is_same_place(settings->report, output))
+    if (settings->report && is_same_output(settings->report, output))
         fail_usage("the report and the profile cannot go to the same place; give -o another file");
 }
 

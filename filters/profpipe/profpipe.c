@@ -167,8 +167,7 @@ static void check_usage(const struct cli *cli, const struct settings *settings)
         fail_usage("give -o FILE, since the command has standard output");
     if (!records && (settings->recorder || settings->keep || settings->ignore_status))
         fail_usage("--recorder, --keep and --ignore-status need a command to record, after --");
-    if (settings->keep && cli->output &&
-        (strcmp(settings->keep, cli->output) == 0 || is_same_file(settings->keep, cli->output)))
+    if (settings->keep && is_same_output(settings->keep, cli->output))
         fail_usage("--keep and -o name the same file");
     for (size_t i = 0; i < cli->operand_count; i++)
         refuse_to_replace(cli->operands[i], cli->output, settings->keep);

@@ -90,8 +90,7 @@ int main(int argc, char **argv)
     if (cli.operand_count != 2)
         fail_usage("expected two profiles, INSTRUMENTED and SAMPLED, but found %zu",
                    cli.operand_count);
-    const char *output = cli.output ? cli.output : "-";
-    if (report_path && (strcmp(report_path, output) == 0 || is_same_file(report_path, output)))
+    if (report_path && is_same_output(report_path, cli.output))
         fail_usage("the report and the profile need different files");
     supplement(&cli, &thresholds, report_path);
     return EXIT_SUCCESS;
