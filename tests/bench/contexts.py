@@ -71,7 +71,7 @@ def convert(what: str, binary: Path, data: Path, text: Path, runs: int) -> None:
 def speed(options: argparse.Namespace) -> None:
     for name, kind in (("js", "probe"), ("json", "line")):
         what = f"{name} {kind}, {options.samples:,} samples with stacks"
-        convert(what, *recorded(name, kind, options.samples), options.runs)
+        convert(what, *recorded(name, kind, options.samples), 3 * options.runs)
 
 
 def write_script(binary: Path, data: Path, path: Path) -> None:
@@ -100,18 +100,25 @@ def write_script(binary: Path, data: Path, path: Path) -> None:
                 script.write(f"{frames}{entries}\n\n" * int(count))
 
 
-def many_samples(options: argparse.Namespace) -> None:
-    binary = workloads.workload("image", "probe")
+def convert_many(name: str, wanted: int, runs: int) -> None:
+    binary = workloads.workload(name, "probe")
 
     def record(path: Path) -> None:
-        rate = ["--overhead", 50, "-n", options.many]
-        run("softlbr", "-g", *rate, "-o", path, "--", *workloads.command("image", binary, 1500))
+        program = workloads.lasting(name, binary, wanted / 25_000 + 10)
+        run("softlbr", "-g", "--overhead", 50, "-n", wanted, "-o", path, "--", *program)
         write_script(binary, path, Path(f"{path}.txt"))
 
-    data = kept(f"{binary.name}.{options.many}.softlbr.data", record)
+    data = kept(f"{binary.name}.{wanted}.softlbr.data", record)
     samples = shell('perf2ranges "$1" | aggregate | grep "^sample\\s" | cut -f5', data).split()
-    what = f"image probe, {sum(map(int, samples)):,} samples with stacks, {len(samples):,} distinct"
-    convert(what, binary, data, Path(f"{data}.txt"), options.runs)
+    total = sum(map(int, samples))
+    what = f"{name} probe, {total:,} samples with stacks, {len(samples):,} distinct"
+    convert(what, binary, data, Path(f"{data}.txt"), runs)
+
+
+def many_samples(options: argparse.Namespace) -> None:
+    """image's samples mostly repeat, and json's mostly differ."""
+    convert_many("image", 800_000, options.runs)
+    convert_many("json", 200_000, options.runs)
 
 
 def main() -> None:
@@ -120,7 +127,6 @@ def main() -> None:
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--samples", type=int, default=4000)
-    parser.add_argument("--many", type=int, default=800_000)
     options = parser.parse_args()
     for name in options.only or parts:
         parts[name](options)

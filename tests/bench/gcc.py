@@ -12,8 +12,8 @@ from pathlib import Path
 import harness
 import workloads
 
-ROUNDS = {"js": 30, "json": 600}
-RUNS = 30
+ROUNDS = {"js": 15, "json": 400}
+RUNS = 100
 SAMPLES = 6000
 
 

@@ -198,7 +198,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["accuracy", "speed", "weekly", "time"])
     parser.add_argument("--pair", action="append", help="json, fmt, or js with a seed, as js1")
     parser.add_argument("--kind", choices=["line", "probe"], help="for accuracy")
-    parser.add_argument("--runs", type=int, default=60, help="of each build; 0 only builds them")
+    parser.add_argument("--runs", type=int, default=100, help="of each build; 0 only builds them")
     options = parser.parse_args()
     if options.only in (None, "accuracy"):
         for name in options.pair or ["js1", "js2", "js3", "json", "fmt"]:
