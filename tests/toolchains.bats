@@ -2,10 +2,11 @@
 
 load helpers
 load kernel
+load live
 
 # Prints the three hottest functions, by name.
 hot_functions() {
-    softlbr -q --overhead 50 -n 1500 -o run.data -- "$1"
+    record_loop 1500 run.data -- "$1" forever
     perf2ranges run.data | symbolize -b "$1" | explain -n 3 | awk '/^ / && ++n <= 3 { print $3 }' |
         sort | xargs
 }

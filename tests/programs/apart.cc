@@ -56,10 +56,11 @@ NOINLINE unsigned walk(Counter &counter, unsigned steps)
     return counter.total;
 }
 
-int main()
+// With an argument, it goes on until it is killed.
+int main(int argc, char **)
 {
     Counter counter;
-    for (unsigned round = 0; round < 60000; round++)
+    for (unsigned round = 0; argc > 1 || round < 60000; round++)
         sink = (walk(counter, 40 + sink) + twin_a(round) + twin_b(round)) == 1;
     return 0;
 }
