@@ -12,7 +12,9 @@ static void judge_samples(struct buffer *out, const struct subject *subject)
     if (advice)
         buffer_printf(out, "%c%s.\n", toupper((unsigned char)advice[0]), advice + 1);
     else
-        buffer_printf(out, "Enough samples: chance misplaces about %.1f%% of the counts.\n",
+        buffer_printf(out,
+                      "Enough samples: if they are independent, chance misplaces about %.1f%% of "
+                      "the counts.\n",
                       100 * noise.share);
     free(advice);
 }

@@ -5,7 +5,7 @@
 
 #include <limits.h>
 
-#define DEFAULT_OVERHEAD 2.5
+#define DEFAULT_OVERHEAD 3
 
 enum { SAMPLES_PER_PERCENT = 500 };
 
@@ -21,7 +21,7 @@ int main(int argc, char **argv)
         {'n', "max-samples", CLI_NUMBER(&request.max_samples, "N", 1, 1e15),
          "stop recording after N samples"},
         {0, "overhead", CLI_REAL(&request.overhead, "PERCENT", 0.01, 90),
-         "spend at most this share of the time (default 2.5)"},
+         "spend at most this share of the time (default 3)"},
         {'F', "frequency", CLI_NUMBER(&request.frequency, "N", 1, 1e7),
          "take about N samples a CPU second (default 500 a percent)"},
         {'q', "quiet", CLI_FLAG(&request.quiet), "print no summary"},

@@ -62,10 +62,10 @@ def lasting(name, binary, seconds):
     return command(name, binary, max(1, round(rounds * seconds / wall)))
 
 
-def softlbr_recording(name, binary):
+def softlbr_recording(name, binary, take=1):
     """With stacks, and otherwise at its defaults."""
     return kept(
-        f"{binary.name}.softlbr.data",
+        f"{binary.name}.softlbr{take}.data",
         lambda path: run("softlbr", "-g", "-o", path, "--", *lasting(name, binary, SECONDS)),
     )
 
