@@ -12,7 +12,7 @@ struct pace {
     double debt;       /* What has been spent beyond the budget. */
     int64_t charged;   /* When that was last worked out. */
     double burst_cost; /* A running mean. */
-    uint64_t polls;
+    uint64_t polls, bursts;
     int64_t smooth_time;
 };
 
