@@ -124,14 +124,12 @@ def measure_accuracy(name: str, kind: str) -> None:
     figure(f"{name}, {kind}: second fresh run", scores(new.profile(after, take=2), fresh))
 
 
-def speedups(workload: str, builds: dict[str, Path], runs: int) -> dict[str, harness.Ratio]:
-    """Of each build over the one named "plain"."""
+def timings(workload: str, builds: dict[str, Path], runs: int) -> dict[str, list[harness.Usage]]:
     pipelines = {
         name: [workloads.command(workload, binary, ROUNDS[workload])]
         for name, binary in builds.items()
     }
-    usages = harness.interleave(pipelines, runs)
-    return {name: harness.speedup(usages["plain"], usages[name], "cpu") for name in builds}
+    return harness.interleave(pipelines, runs)
 
 
 def kept_gain(ratio: harness.Ratio, reference: harness.Ratio) -> str:
@@ -151,7 +149,8 @@ def measure_speed(name: str, runs: int) -> None:
         "matched with --old": new.build(profile=emitted(matched(stale, after, before))),
     }
     if runs:
-        ratios = speedups(new.workload, builds, runs)
+        usages = timings(new.workload, builds, runs)
+        ratios = {way: harness.speedup(usages["plain"], usages[way], "cpu") for way in builds}
         for way in list(builds)[1:]:
             share = kept_gain(ratios[way], ratios["fresh"])
             figure(f"{name}: speed-up, {way}", ratios[way], result=share)
@@ -163,7 +162,7 @@ def measure_weekly_loop(name: str, runs: int) -> None:
     third = edited_duktape(2) if first.workload == "js" else second
     plain = first.build(flags=THIN_LTO)
     production = first.build(profile=emitted(first.profile(plain)), flags=THIN_LTO)
-    generations = [{"plain": plain, "optimized": production}]
+    builds = {"first, plain": plain, "first": production}
 
     # The second week's preliminary build is plain, and the third's uses the stale profile.
     stale = first.profile(production)
@@ -172,9 +171,14 @@ def measure_weekly_loop(name: str, runs: int) -> None:
     stale = second.profile(production)
     profile = matched(stale, third.build(profile=emitted(stale), flags=THIN_LTO), production)
     production = third.build(profile=emitted(profile), flags=THIN_LTO)
-    generations.append({"plain": third.build(flags=THIN_LTO), "optimized": production})
+    builds |= {"third, plain": third.build(flags=THIN_LTO), "third": production}
     if runs:
-        start, end = (speedups(first.workload, each, runs)["optimized"] for each in generations)
+        # A ratio of two gains needs many runs, and all in one timing: a gain drifts with the load.
+        usages = timings(first.workload, builds, 3 * runs)
+        start, end = (
+            harness.speedup(usages[f"{generation}, plain"], usages[generation], "cpu")
+            for generation in ("first", "third")
+        )
         figure(f"{name}: weekly loop, first generation", start)
         figure(f"{name}: weekly loop, third generation", end, result=kept_gain(end, start))
 
