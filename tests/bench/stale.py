@@ -6,6 +6,7 @@ JSON_3_12_0, FMT_10_2_1 and FMT_11_0_2 at directories that have their headers in
 
 import argparse
 import os
+import statistics
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from harness import BUILD, TESTS, figure, kept, run, shell
 
 # Enough rounds for about a tenth of a second.
 ROUNDS = {"js": 20, "json": 800, "format": 60_000}
+# Builds from two recordings of one binary differ by a good part of the gain.
+WEEKLY_TAKES = (1, 2, 3)
 THIN_LTO = ("-flto=thin",)
 SALVAGE = ("-mllvm", "-salvage-stale-profile", "-mllvm", "-salvage-unused-profile")
 
@@ -132,6 +135,12 @@ def timings(workload: str, builds: dict[str, Path], runs: int) -> dict[str, list
     return harness.interleave(pipelines, runs)
 
 
+def mean_usage(usages: tuple[harness.Usage, ...]) -> harness.Usage:
+    wall = statistics.geometric_mean(usage.wall for usage in usages)
+    cpu = statistics.geometric_mean(usage.cpu for usage in usages)
+    return harness.Usage(wall, cpu, max(usage.peak_mb for usage in usages))
+
+
 def kept_gain(ratio: harness.Ratio, reference: harness.Ratio) -> str:
     return f"{(ratio.value - 1) / (reference.value - 1):.0%} of the gain"
 
@@ -156,31 +165,41 @@ def measure_speed(name: str, runs: int) -> None:
             figure(f"{name}: speed-up, {way}", ratios[way], result=share)
 
 
-def measure_weekly_loop(name: str, runs: int) -> None:
-    """Each generation is built from a recording of the last, which is itself optimized."""
-    first, second = releases(name)
-    third = edited_duktape(2) if first.workload == "js" else second
-    plain = first.build(flags=THIN_LTO)
-    production = first.build(profile=emitted(first.profile(plain)), flags=THIN_LTO)
-    builds = {"first, plain": plain, "first": production}
+def weekly_loop(weeks: list[Release], take: int) -> tuple[Path, Path]:
+    """The first and third generations. Each is built from a recording of the one before."""
+    first, second, third = weeks
+    profile = first.profile(first.build(flags=THIN_LTO), take)
+    start = first.build(profile=emitted(profile), flags=THIN_LTO)
 
     # The second week's preliminary build is plain, and the third's uses the stale profile.
-    stale = first.profile(production)
-    profile = matched(stale, second.build(flags=THIN_LTO), production)
+    profile = matched(first.profile(start), second.build(flags=THIN_LTO), start)
     production = second.build(profile=emitted(profile), flags=THIN_LTO)
     stale = second.profile(production)
     profile = matched(stale, third.build(profile=emitted(stale), flags=THIN_LTO), production)
-    production = third.build(profile=emitted(profile), flags=THIN_LTO)
-    builds |= {"third, plain": third.build(flags=THIN_LTO), "third": production}
-    if runs:
-        # A ratio of two gains needs many runs, and all in one timing: a gain drifts with the load.
-        usages = timings(first.workload, builds, 3 * runs)
-        start, end = (
-            harness.speedup(usages[f"{generation}, plain"], usages[generation], "cpu")
-            for generation in ("first", "third")
-        )
-        figure(f"{name}: weekly loop, first generation", start)
-        figure(f"{name}: weekly loop, third generation", end, result=kept_gain(end, start))
+    return start, third.build(profile=emitted(profile), flags=THIN_LTO)
+
+
+def measure_weekly_loop(name: str, runs: int) -> None:
+    first, second = releases(name)
+    third = edited_duktape(2) if first.workload == "js" else second
+    builds = {"first": first.build(flags=THIN_LTO), "third": third.build(flags=THIN_LTO)}
+    for take in WEEKLY_TAKES:
+        loop = weekly_loop([first, second, third], take)
+        builds[f"first {take}"], builds[f"third {take}"] = loop
+    if not runs:
+        return
+    # A ratio of two gains needs many runs, and all in one timing: a gain drifts with the load.
+    usages = timings(first.workload, builds, 3 * runs)
+
+    def gain(generation: str, takes: tuple[int, ...]) -> harness.Ratio:
+        rounds = zip(*(usages[f"{generation} {take}"] for take in takes), strict=True)
+        return harness.speedup(usages[generation], list(map(mean_usage, rounds)), "cpu")
+
+    for takes in [*((take,) for take in WEEKLY_TAKES), WEEKLY_TAKES]:
+        start, end = gain("first", takes), gain("third", takes)
+        loops = ", ".join(map(str, takes))
+        figure(f"{name}: weekly loop {loops}, first generation", start)
+        figure(f"{name}: weekly loop {loops}, third generation", end, result=kept_gain(end, start))
 
 
 def measure_time() -> None:
