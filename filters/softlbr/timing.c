@@ -6,6 +6,7 @@
 enum {
     TICKS_PER_CYCLE = 5,
     LOAD_TICKS = 4 * TICKS_PER_CYCLE,
+    TAKEN_BRANCH_TICKS = 2 * TICKS_PER_CYCLE, /* The least time from one to the next. */
     MISPREDICTION_TICKS = 12 * TICKS_PER_CYCLE,
     WINDOW_TICKS = 30 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
 
@@ -81,7 +82,7 @@ static uint32_t execute(struct core *core, const struct operation *operations, s
         ready[next->results[0]] = ready[next->results[1]] = done;
         latest = MAX(latest, done);
     }
-    time = MAX(time, core->time + TICKS_PER_CYCLE);
+    time = MAX(time, core->time + TAKEN_BRANCH_TICKS);
     core->time = latest > time + WINDOW_TICKS ? latest - WINDOW_TICKS : time;
     return done;
 }
