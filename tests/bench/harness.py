@@ -112,11 +112,11 @@ def speedup(base, other, by="wall"):
     return Ratio(math.exp(mean), math.exp(mean - margin), math.exp(mean + margin))
 
 
-def typical(usages):
-    """Median times, and the highest peak."""
+def typical(usages, average=statistics.median):
+    """Average times, and the highest peak."""
     return Usage(
-        statistics.median(usage.wall for usage in usages),
-        statistics.median(usage.cpu for usage in usages),
+        average(usage.wall for usage in usages),
+        average(usage.cpu for usage in usages),
         max(usage.peak_mb for usage in usages),
     )
 

@@ -135,12 +135,6 @@ def timings(workload: str, builds: dict[str, Path], runs: int) -> dict[str, list
     return harness.interleave(pipelines, runs)
 
 
-def mean_usage(usages: tuple[harness.Usage, ...]) -> harness.Usage:
-    wall = statistics.geometric_mean(usage.wall for usage in usages)
-    cpu = statistics.geometric_mean(usage.cpu for usage in usages)
-    return harness.Usage(wall, cpu, max(usage.peak_mb for usage in usages))
-
-
 def kept_gain(ratio: harness.Ratio, reference: harness.Ratio) -> str:
     return f"{(ratio.value - 1) / (reference.value - 1):.0%} of the gain"
 
@@ -193,7 +187,8 @@ def measure_weekly_loop(name: str, runs: int) -> None:
 
     def gain(generation: str, takes: tuple[int, ...]) -> harness.Ratio:
         rounds = zip(*(usages[f"{generation} {take}"] for take in takes), strict=True)
-        return harness.speedup(usages[generation], list(map(mean_usage, rounds)), "cpu")
+        means = [harness.typical(turn, statistics.geometric_mean) for turn in rounds]
+        return harness.speedup(usages[generation], means, "cpu")
 
     for takes in [*((take,) for take in WEEKLY_TAKES), WEEKLY_TAKES]:
         start, end = gain("first", takes), gain("third", takes)
