@@ -1,5 +1,5 @@
 bin_PROGRAMS += profpipe
-dist_man_MANS += man/profpipe.1 man/profpipe-stream.5 man/profpipe.7
+dist_man_MANS += man/profpipe.1 man/profpipe-stream.5 man/profpipe.7 man/profpipe-figures.7
 profpipe_SOURCES = \
 	filters/profpipe/command.c \
 	filters/profpipe/command.h \
