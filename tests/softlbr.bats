@@ -93,6 +93,15 @@ compare_with_stepper() {
     assert_output --partial "in_library ($library)"
 }
 
+@test "an exec from a thread other than the first does not swell the recording" {
+    require perf
+    # At 5,000 samples a second, 100 MB would take 25 seconds.
+    run -0 bash -c 'ulimit -f 100000; "$@"' - \
+        softlbr --overhead 50 -F 5000 -o perf.data -- "$(program scenes)" exec-from-thread
+    run -0 functions
+    assert_line in_new_program
+}
+
 @test "a burst ends where the program faults" {
     require perf
     record -- "$(program scenes)" faults

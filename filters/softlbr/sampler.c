@@ -5,7 +5,7 @@
 
 #define CODE_TRUSTED_FOR (10 * SECOND)
 
-enum { BURST_INSTRUCTIONS = 16000, TYPICAL_CYCLES_PER_BRANCH = 4 };
+enum { BURST_INSTRUCTIONS = 16000, TYPICAL_CYCLES_PER_BRANCH = 4, MAX_SAMPLES_PER_BURST = 20000 };
 
 void sampler_init(struct sampler *sampler, struct perf_file *file, uint64_t max_samples)
 {
@@ -126,7 +126,8 @@ void sampler_write(struct sampler *sampler, double share)
     }
     double wanted = share * TYPICAL_CYCLES_PER_BRANCH * (double)branches /
                     estimate_cycles(&sampler->predictor, burst);
-    double per_branch = wanted / (double)(branches - BRANCHES_PER_SAMPLE + 1);
+    double per_branch =
+        MIN(wanted, MAX_SAMPLES_PER_BURST) / (double)(branches - BRANCHES_PER_SAMPLE + 1);
     /* One sample falls at random in each stretch; even spacing could keep step with a loop. */
     double progress = 0, stretch = 0, due = random_fraction();
 

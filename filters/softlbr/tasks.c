@@ -223,9 +223,13 @@ static void update_cpu_share(struct tasks *tasks, struct thread *thread)
     struct text rest = buffer_text(&tasks->scratch);
     if (!procfs_take_number(&rest, &ran) || !procfs_take_number(&rest, &waited))
         return;
-    double runnable = (double)(ran - thread->ran + waited - thread->waited);
-    thread->cpu_share = (thread->cpu_share * SHARE_MEMORY + (double)(ran - thread->ran)) /
-                        (SHARE_MEMORY + runnable);
+    /* A thread that calls exec takes over the leader's id, and brings its own totals. */
+    if (ran >= thread->ran && waited >= thread->waited) {
+        double runnable = (double)(ran - thread->ran + waited - thread->waited);
+
+        thread->cpu_share = (thread->cpu_share * SHARE_MEMORY + (double)(ran - thread->ran)) /
+                            (SHARE_MEMORY + runnable);
+    }
     thread->ran = ran;
     thread->waited = waited;
     tasks->cpu_share = thread->cpu_share;

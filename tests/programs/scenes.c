@@ -208,6 +208,22 @@ static void two_speeds(long count)
     in_slow_loop(count);
 }
 
+static void *exec_again(void *unused)
+{
+    execl("/proc/self/exe", "scenes", "new-program", NULL);
+    return unused;
+}
+
+/* The new program gets the leader's id, but the other thread's smaller scheduler totals. */
+static void exec_from_thread(void)
+{
+    pthread_t thread;
+
+    run_loop((void *)in_main);
+    pthread_create(&thread, NULL, exec_again, NULL);
+    pthread_join(thread, NULL);
+}
+
 /* Any call but read, write and exit now kills the process. */
 static void confined(long rounds)
 {
@@ -225,6 +241,8 @@ int main(int argc, char **argv)
         family(argv[2]);
     else if (strcmp(scene, "new-program") == 0)
         run_loop((void *)in_new_program);
+    else if (strcmp(scene, "exec-from-thread") == 0)
+        exec_from_thread();
     else if (strcmp(scene, "faults") == 0)
         faults();
     else if (strcmp(scene, "races") == 0)
