@@ -76,6 +76,8 @@ def from_text(runs: int) -> None:
 
 
 def large_binary(runs: int) -> None:
+    if not PYTHON.exists():
+        return figure("python3.11d", "skipped: this system lacks it")
     data, _ = workloads.recording("python", PYTHON, RECORDED)
     what = "python3.11d, 4,000 samples, perf.data"
     race(what, ours(warmed(PYTHON), data), peer(PYTHON, "--perfdata", data), runs)

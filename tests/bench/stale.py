@@ -199,6 +199,8 @@ def measure_weekly_loop(name: str, runs: int) -> None:
 
 def measure_time() -> None:
     python = Path("/usr/bin/python3.11d")
+    if not python.exists():
+        return figure("python3.11d", "skipped: this system lacks it")
     data, _ = workloads.recording("python", python)
     ranges, fresh, renamed = (Path(f"{data}.{name}") for name in ("ranges", "fresh", "renamed"))
     run(BUILD / "perf2ranges", "-o", ranges, data)
