@@ -68,7 +68,7 @@ assert_optimized_for_each_caller() {
     assert_success
     assert_line --regexp "^\(0/[0-9]+\) of (functions|callsites)' profile are invalid"
     refute_line --regexp '^\([1-9]|warning'
-    assert_equal "$(first_callee_in rebuilt upward)" rise
+    assert_same "$(first_callee_in rebuilt upward)" rise
     assert_equal "$(first_callee_in rebuilt downward)" fall
 }
 
@@ -107,7 +107,7 @@ assert_every_layout_works() {
     binary=$(two_ways one)
     contexts "$binary" "$binary.data" | flatten | emit -o flat.prof
     compile_halves one -fprofile-sample-use=flat.prof -o rebuilt
-    assert_equal "$(first_callee_in rebuilt upward)" "$(first_callee_in rebuilt downward)"
+    assert_same "$(first_callee_in rebuilt upward)" "$(first_callee_in rebuilt downward)"
 }
 
 @test "a callee in another file keeps a profile of its own, unless the build has LTO" {

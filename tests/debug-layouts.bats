@@ -147,7 +147,8 @@ strip_app() {
         run -0 --separate-stderr symbolize -o out walks library
         assert_diagnostic "lib.so is left out, as it cannot be read: $PWD/lib.so"
         records out | grep -x "skipped $PWD/lib.so ranges in binaries that cannot be read $ranges"
-        diff <(grep '^line ' expected) <(records out | grep '^line ')
+        grep '^line ' expected >left
+        records out | grep '^line ' | same_as left
         run --separate-stderr symbolize -b app -b lib.so walks library
         assert_refused "lib.so: "
         unwind raw | ip2ranges >/dev/null

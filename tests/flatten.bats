@@ -47,8 +47,8 @@ END
 assert_layout_agrees() {
     local layout=$1 profile=$2
     "$PROFDATA" merge --sample --text --convert-sample-profile-layout="$layout" "$profile" -o peer
-    diff <(ingest "$profile" | flatten "${@:3}" | records | grep -v '^head') \
-        <(ingest peer | records | grep -v '^head')
+    ingest "$profile" | flatten "${@:3}" | records | grep -v '^head' >left
+    ingest peer | records | grep -v '^head' | same_as left
 }
 
 @test "both layouts agree with llvm-profdata on real profiles" {

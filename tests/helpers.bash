@@ -23,14 +23,34 @@ setup() {
     common_setup
 }
 
-# require PROGRAM...: a missing one skips the test, or fails it in CI.
+# lacking REASON: skips the test, or fails it in CI, which installs all that the tests need.
+lacking() {
+    [[ -z ${CI-} ]] || fail "$1" || return
+    skip "$1"
+}
+
+# require PROGRAM...
 require() {
     local program
     for program; do
-        command -v "$program" >/dev/null && continue
-        [[ -z ${CI-} ]] || fail "$program is not installed" || return
-        skip "$program is not installed"
+        command -v "$program" >/dev/null || lacking "$program is not installed" || return
     done
+}
+
+# Newer systems no longer offer it, so it may be missing even in CI.
+require_llvm_14() {
+    command -v llvm-profdata-14 >/dev/null || skip "this system has no LLVM 14"
+}
+
+# COMMAND | same_as FILE: the two are equal, and not empty. Unlike in `diff <(A) <(B)`, a command
+# that fails on either side fails the test.
+same_as() {
+    diff -u "$1" - && { [[ -s $1 ]] || fail "both sides are empty"; }
+}
+
+# assert_same A B: for two computed values, which would also be equal if both were missing.
+assert_same() {
+    assert_equal "$1" "$2" && { [[ -n $1 && $1 != 0 ]] || fail "both values are \"$1\""; }
 }
 
 # piped 'A | B': for `run`, which takes no pipeline.
@@ -63,20 +83,31 @@ records() {
     aggregate --expand "$@" | sed '/^[%~]/d' | tr '\t' ' '
 }
 
-# fixture NAME COMMAND...: prints the path $FIXTURES/NAME, after running `COMMAND... PATH` to make
-# it if no test has yet. Test files run side by side, and must not change a fixture.
-fixture() {
-    local path=$FIXTURES/$1
-    shift
+# make_once PATH COMMAND...: prints the path, after running `COMMAND... PATH` to make it if no test
+# has yet. Test files run side by side, and must not change what it made.
+make_once() {
+    mkdir -p "$(dirname "$1")"
     (
         flock 9
-        [[ -e $path.done ]] || { "$@" "$path" >&2 && touch "$path.done"; }
-    ) 9>"$path.lock" && echo "$path"
+        [[ -e $1.done ]] || { "${@:2}" "$1" >&2 && touch "$1.done"; }
+    ) 9>"$1.lock" && echo "$1"
+}
+
+# fixture NAME COMMAND...: make_once, kept until the calling file or a test program or tool changes.
+fixture() {
+    local key
+    key=$(cksum - <<<"$TEST_SOURCES ${*:2} $(<"${BASH_SOURCE[1]}")")
+    make_once "$FIXTURES/${key%% *}/$1" "${@:2}"
+}
+
+# fresh_fixture NAME COMMAND...: make_once in every run, for what the programs under test make.
+fresh_fixture() {
+    make_once "$BATS_FILE_TMPDIR/$1" "${@:2}"
 }
 
 # workload js|json|image line|probe: prints the path of that program.
 workload() {
-    fixture "$1.$2" build_workload "$1" "$2"
+    make_once "$FIXTURES/$1.$2" build_workload "$1" "$2"
 }
 
 build_workload() {
@@ -87,13 +118,13 @@ build_workload() {
 
 # Prints the path of the reference recorder.
 stepper() {
-    fixture steplbr cc -O2 "$TESTS/tools/steplbr.c" -o
+    make_once "$FIXTURES/steplbr" cc -O2 "$TESTS/tools/steplbr.c" -o
 }
 
 # recording js|json|image line|probe [stacks]: prints a path P, where P.data is the reference
 # recorder's perf.data of that workload and P.txt the same samples as llvm-profgen takes them.
 recording() {
-    fixture "$1.$2.${3-stackless}" record_workload "$1" "$2" "${3-}"
+    make_once "$FIXTURES/$1.$2.${3-stackless}" record_workload "$1" "$2" "${3-}"
 }
 
 record_workload() {
@@ -105,6 +136,11 @@ record_workload() {
 # For tests under `ulimit -v`, which AddressSanitizer's shadow memory cannot pass.
 require_no_sanitizer() {
     ! grep -q __asan_init "$BUILD/aggregate" || skip "built with AddressSanitizer"
+}
+
+# For end-to-end tests, which take long and spend it in compilers rather than in our code.
+slow() {
+    ! grep -q __asan_init "$BUILD/aggregate" || skip "slow, so run only without sanitizers"
 }
 
 # recipe NAME: prints the commands that follow the comment "recipe: NAME" in profpipe(7).

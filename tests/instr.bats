@@ -22,10 +22,12 @@ in_order() {
     as_peer_text typed >expected
     "$PROFDATA" merge --keep-vtable-symbols typed -o theirs
     ingest typed | emit -o ours
-    diff expected <(as_peer_text ours)
-    diff <(summary_of theirs) <(summary_of ours)
-    diff <(ingested expected) <(ingest expected | emit -f text | ingested)
-    diff expected <(ingest <(cat theirs) | shuf --random-source=typed | emit -f text)
+    as_peer_text ours | same_as expected
+    summary_of theirs >left
+    summary_of ours | same_as left
+    ingested expected >left
+    ingest expected | emit -f text | ingested | same_as left
+    ingest <(cat theirs) | shuf --random-source=typed | emit -f text | same_as expected
 }
 
 @test "a real profile keeps its calls, sizes, vtables and binary id" {
@@ -36,8 +38,10 @@ in_order() {
     assert_line --regexp '^memop _Z7measureRK5Shapel [0-9]+ 0 8 90$'
     assert_line --regexp '^icall main [0-9]+ 0 md5:0000000000000000 1$'
     ingest "$profile" | emit -f profdata | cat >ours
-    diff <(as_peer_text "$profile") <(as_peer_text ours)
-    diff <(summary_of "$profile") <(summary_of ours)
+    as_peer_text "$profile" >left
+    as_peer_text ours | same_as left
+    summary_of "$profile" >left
+    summary_of ours | same_as left
     run -0 --separate-stderr piped "ingest ours | emit -f text"
     assert_diagnostic "left out the binary ids"
 }
@@ -45,7 +49,8 @@ in_order() {
 @test "merging gives llvm-profdata's sums, in any order and grouping" {
     profiles=$(value_profiles)
     ingest "$profiles".[12] | aggregate | emit -o ours
-    diff <(as_peer_text "$profiles".[12]) <(as_peer_text ours)
+    as_peer_text "$profiles".[12] >left
+    as_peer_text ours | same_as left
     for run in 1 2 3; do
         random_profile instr 4 "$run" | ingest -o "$run"
     done
@@ -55,7 +60,8 @@ in_order() {
     cmp direct grouped
     cmp direct reversed
     printf 'counters f %s 1 1\n' 0 1 10 100 19 2 18446744073709551615 | aggregate -o 4
-    diff <(aggregate 1 2 3 4) <(LC_ALL=C sort 1 2 3 4 | aggregate --sorted)
+    aggregate 1 2 3 4 >left
+    LC_ALL=C sort 1 2 3 4 | aggregate --sorted | same_as left
 }
 
 @test "every version is read back by us and llvm-profdata, and says what it cannot hold" {
@@ -64,7 +70,8 @@ in_order() {
     for version in 7 8 9 10 11 12 13; do
         emit --profdata-version "$version" in -o out
         assert_equal "$(od -An -j8 -N1 -tu1 out | xargs)" "$version"
-        diff <(emit -f text in) <(as_peer_text out)
+        emit -f text in >left
+        as_peer_text out | same_as left
         emit --profdata-version "$version" in newer -o out 2>messages
         ingest out | records >back
         for part in 'bitmap 11' 'vptr 12' 'binary 9'; do
@@ -76,7 +83,7 @@ in_order() {
 }
 
 @test "LLVM 14 reads version 7 and its marks, and we read its files" {
-    require llvm-profdata-14
+    require_llvm_14
     stream_file in 'counters f 1 2 5,6' 'mark hot 1 2 hot' 'mark warm 1 2 warm'
     run -0 --separate-stderr emit --profdata-version 7 in -o ours
     assert_diagnostic "left out 1 functions marked warm"
@@ -105,10 +112,14 @@ in_order() {
     train second ./app scramble 7000
     "$PROFDATA" merge first second -o theirs
     ingest first second | aggregate | emit -o ours
-    diff <(as_peer_text theirs) <(as_peer_text ours)
-    diff <(summary_of theirs) <(summary_of ours)
-    diff <(summary_of --showcs theirs) <(summary_of --showcs ours)
-    diff <(ingested theirs) <(ingested ours)
+    as_peer_text theirs >left
+    as_peer_text ours | same_as left
+    summary_of theirs >left
+    summary_of ours | same_as left
+    summary_of --showcs theirs >left
+    summary_of --showcs ours | same_as left
+    ingested theirs >left
+    ingested ours | same_as left
     "$CLANG" -Werror -O2 -fprofile-use=ours -c "$PROGRAMS/two-jobs.c"
 }
 
@@ -117,8 +128,10 @@ in_order() {
         ':ir :single_byte_coverage' ':IR :entry_first :not_entry_first'; do
         tr ' ' '\n' <<<"$flags f 0x1F 1 3" >typed
         ingest typed | emit -o ours
-        diff <(as_peer_text typed) <(as_peer_text ours)
-        diff <(as_peer_text typed) <(ingest ours | emit -f text)
+        as_peer_text typed >left
+        as_peer_text ours | same_as left
+        as_peer_text typed >left
+        ingest ours | emit -f text | same_as left
     done
 }
 
@@ -190,8 +203,9 @@ in_order() {
     random_profile instr 5 1 20 >plain
     ingest plain >expected
     { printf '\xef\xbb\xbf# note\r\n\r\n' && sed 's/^:ir/:IR/; s/^/ /; s/$/ \r/' plain; } >edited
-    diff expected <(ingest edited)
-    diff <(aggregate expected expected) <(cat plain plain | ingest | aggregate)
+    ingest edited | same_as expected
+    aggregate expected expected >left
+    cat plain plain | ingest | aggregate | same_as left
     run -0 --separate-stderr ingest <(printf ':ir\nf\n1\n1\n12')
     assert_diagnostic "5: the last line has no line end"
     # shellcheck disable=SC2016 # A Swift name.

@@ -57,9 +57,9 @@ diamond() {
 @test "counts follow the samples, and what enters a block leaves it" {
     diamond | ip2ranges -b flows >out
     assert_share "$(count left)" "$(count top)" 68 78
-    assert_equal "$(count join)" "$(count top)"
+    assert_same "$(count join)" "$(count top)"
     assert [ $((($(count left) + $(count right) - $(count top)) ** 2)) -le 1 ]
-    assert_equal "$(calls unknown choose)" "$(count top)"
+    assert_same "$(calls unknown choose)" "$(count top)"
     run records out
     assert_line "flag inferred"
     refute_line --regexp '^(ip|flag contexts)'
@@ -79,12 +79,12 @@ diamond() {
 @test "blocks that a sampled one must pass through get its count" {
     spread right 5 | ip2ranges -b flows >out
     assert_share "$(count right)" "$(count top)" 90 100
-    assert_equal "$(count join)" "$(count top)"
+    assert_same "$(count join)" "$(count top)"
 }
 
 @test "a function is entered as often as it is called, though it is slower" {
     { diamond && spread first_work 20; } | ip2ranges -b flows >out
-    assert_equal "$(calls first_call choose)" "$(count first_work)"
+    assert_same "$(calls first_call choose)" "$(count first_work)"
     assert_share "$(count first_work)" "$(count top)" 90 100
 }
 
@@ -157,7 +157,7 @@ EOF
     } | ip2ranges -b flows >out
     assert_equal "$(calls dispatch_call choose) $(calls dispatch_call first)" "0 0"
     assert_share "$(calls dispatch_call forward)" "$(count dispatch_work)" 99 100
-    assert_equal "$(calls forward_jump first)" "$(count forward_work)"
+    assert_same "$(calls forward_jump first)" "$(count forward_work)"
 }
 
 @test "a stack that holds no return addresses counts as its sampled address" {
@@ -187,7 +187,8 @@ EOF
         ip2ranges -b flows -b other | records >all
     assert_equal "$(records others | grep -vxFf all)" ""
     assert_equal "$(grep -c '^range /elsewhere/other ' all)" 4
-    ip2ranges -b flows others | records | diff <(records others) -
+    records others >left
+    ip2ranges -b flows others | records | same_as left
 }
 
 @test "samples that are at no instruction are counted as left out" {
@@ -244,7 +245,7 @@ random_function() {
 # record_timer BINARY ARGUMENT...: writes perf.data, with stacks.
 record_timer() {
     require perf
-    perf record -q -e cpu-clock:u -o perf.data -- true || skip "perf may not record here"
+    perf record -q -e cpu-clock:u -o perf.data -- true || lacking "perf may not record here"
     perf record -q -e cpu-clock:u -c 100003 -g -o perf.data -- "$@" >/dev/null
 }
 

@@ -45,30 +45,34 @@ assert_same_overview() {
         random_profile 2 "$kind" >in.txt
         merge --extbinary --use-md5 in.txt -o theirs
         ingest in.txt | emit --md5 -o ours
-        diff <(merge --text theirs) <(merge --text ours)
+        merge --text theirs >left
+        merge --text ours | same_as left
         assert_same_overview theirs ours
         ingest theirs | emit -o again
         assert_same_overview theirs again
-        diff <(ingest theirs | records) <(ingest again | records)
+        ingest theirs | records >left
+        ingest again | records | same_as left
     done
 }
 
 @test "the plain, split and compact layouts are read" {
-    require "$PROFDATA" llvm-profdata-14
+    require "$PROFDATA"
     random_profile 3 lines | sed 's/\.4294967295/.9/' >in.txt
     ingest in.txt | records >expected
     merge --binary in.txt -o plain
     ingest plain | records | diff expected -
     merge --extbinary --split-layout in.txt -o split
     ingest split | records | diff expected -
+    require_llvm_14
     llvm-profdata-14 merge --sample --compbinary in.txt -o compact
-    diff <(ingest in.txt | emit --md5 | ingest | records | grep -v ^flag) <(ingest compact | records)
+    ingest in.txt | emit --md5 | ingest | records | grep -v ^flag >left
+    ingest compact | records | same_as left
 }
 
 @test "the symbol list, the partial flag and vtables are kept" {
     require "$PROFDATA"
     printf 'main:9:1\n 1: 9 f:9\n 1: vtables _ZTV1A:4 _ZTV1B:5\n' >in.txt
-    merge --text in.txt -o /dev/null || skip "this LLVM has no vtable profiles"
+    merge --text in.txt -o /dev/null || lacking "this LLVM has no vtable profiles"
     printf 'unused\nmain\n' >symbols
     merge --extbinary --extbinary-write-vtable-type-prof --gen-partial-profile \
         --prof-sym-list=symbols in.txt -o theirs
@@ -112,7 +116,8 @@ assert_same_overview() {
     for kind in probes contexts; do
         random_profile 4 "$kind" | ingest >stream
         for options in "-f text" "-f extbinary" --md5; do
-            piped "cmp <(emit $options stream) <(shuf --random-source=stream stream | emit $options)"
+            piped "emit $options stream" >left
+            piped "shuf --random-source=stream stream | emit $options" | same_as left
         done
     done
 }

@@ -48,10 +48,16 @@ programs() {
 }
 
 @test "the Spark job's --help and manual page list the same options" {
-    diff <(profpipe-spark --help | sed '1,/^options/d' | grep -oE -- '--[a-z0-9-]+' |
-        grep -vxE -- '--help|--version' | sort -u) \
-        <(grep '^\.It Fl' "$SOURCE/man/profpipe-spark.1" | grep -oE 'Fl -[-a-z0-9]+' |
-            sed 's/Fl /-/' | sort -u)
+    profpipe-spark --help | sed '1,/^options/d' | grep -oE -- '--[a-z0-9-]+' |
+        grep -vxE -- '--help|--version' | sort -u >left
+    grep '^\.It Fl' "$SOURCE/man/profpipe-spark.1" | grep -oE 'Fl -[-a-z0-9]+' |
+        sed 's/Fl /-/' | sort -u | same_as left
+}
+
+@test "no test compares the outputs of commands whose failure would go unseen" {
+    run -1 grep -nE '\b(diff|cmp) .*<[(]' "$TESTS"/*.bats
+    run ! same_as /dev/null </dev/null
+    run ! assert_same "" ""
 }
 
 @test "bash completes options and their choices" {

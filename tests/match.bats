@@ -147,7 +147,7 @@ END
     assert_line "target - mix 0 5 second 20"
     assert_line --regexp '^skipped .* counts that have no place in the new code [1-9]'
     refute_line --regexp '^(function|line|head) .*(old_name|retired|rewritten|removed)'
-    assert_equal "$(grep ' untouched 0' <<<"$output")" "$(records old | grep ' untouched 0')"
+    assert_same "$(grep ' untouched 0' <<<"$output")" "$(records old | grep ' untouched 0')"
 
     assert_equal "$(state old_name)" "renamed fresh_title"
     assert_equal "$(state retired)" "gone -"
@@ -162,7 +162,7 @@ END
     uniform_profile "$(release old line)" | emit -o plain.prof
     ingest plain.prof | emit --md5 | ingest | match -b "$(release new line)" | records >from-hashed
     ingest plain.prof | match -b "$(release new line)" | emit --md5 | ingest | records >expected
-    diff expected <(sed '/^skipped/d' from-hashed)
+    sed '/^skipped/d' from-hashed | same_as expected
 }
 
 @test "the old binary places the lines of a function without calls" {
@@ -269,7 +269,7 @@ END
 }
 
 @test "seeded changes to a real program's profile are undone" {
-    flatten "$(fixture image.walks walk_image)" >fresh
+    flatten "$(fresh_fixture image.walks walk_image)" >fresh
     emit -f text -o fresh.txt fresh
     for seed in 1 2; do
         python3 "$PROGRAMS/age-profile.py" $seed <fresh >old
@@ -295,7 +295,7 @@ clang_staleness() {
 }
 
 @test "checksum figures are clang's, and clang finds nothing wrong after the repair" {
-    ((LLVM_VERSION >= 19)) || skip "clang counts otherwise before version 19"
+    ((LLVM_VERSION >= 19)) || lacking "clang counts otherwise before version 19"
     uniform_profile "$(release old probe)" >old
     emit -o old.prof old
     match -b "$(release new probe)" --report report.tsv --tsv old | emit -o new.prof
@@ -326,7 +326,7 @@ build_modules() {
 }
 
 @test "after a ThinLTO link, checksum figures are those of .llvm_stats" {
-    ((LLVM_VERSION >= 19)) || skip "clang counts otherwise before version 19"
+    ((LLVM_VERSION >= 19)) || lacking "clang counts otherwise before version 19"
     build_modules old old -Wl,-mllvm,-import-instr-limit=0 -Wl,--export-dynamic
     uniform_profile old >profile
     emit -o old.prof profile
@@ -360,7 +360,8 @@ line - unheard_of 0 3 20
 range other - 1 2 3
 END
     match -b "$(release new line)" --report report.tsv --tsv profile | records >matched
-    diff <(records profile) <(sed '/^function/d' matched)
+    records profile >left
+    sed '/^function/d' matched | same_as left
     assert_equal "$(figure stale)" "0 1 0 50"
     assert_equal "$(figure other-binaries)" "3 4 100420 100470"
 }
@@ -395,7 +396,7 @@ END
 }
 
 @test "another program's profile, and the wrong binaries, are refused" {
-    run --separate-stderr match -b "$(release new line)" "$(fixture image.walks walk_image)"
+    run --separate-stderr match -b "$(release new line)" "$(fresh_fixture image.walks walk_image)"
     assert_refused "the profile is of another program"
     uniform_profile "$(release old line)" >old
     run --separate-stderr match -b "$(workload image line)" old

@@ -39,7 +39,7 @@ report() {
         random_profile "$kind" 7 2 >./test
         assert_as_peer "$([[ $kind == instr ]] && echo instr || echo sample)" base test
         overlap --tsv base test >forth
-        diff forth <(ingest test | overlap --tsv - <(ingest base | sort))
+        ingest test | overlap --tsv - <(ingest base | sort) | same_as forth
         awk -F '\t' '!($2 >= 0 && $2 <= 1) { exit 1 }' forth
         run -0 overlap --tsv base base
         assert_all_whole

@@ -157,7 +157,7 @@ ip [unknown] - 0 1"
 @test "perf2ranges agrees with perf script on what perf record writes" {
     require perf
     local busy=(sh -c 'head -c 30000000 /dev/zero | sha1sum >/dev/null')
-    perf record -qN -e cpu-clock:u -o perf.data true || skip "perf may not record here"
+    perf record -qN -e cpu-clock:u -o perf.data true || lacking "perf may not record here"
     for options in "-o file.data -g" "-o packed.data -z" "-o parts.data --threads -z"; do
         # shellcheck disable=SC2086 # Several options.
         perf record -qN -e cpu-clock:u -F 10000 $options -- "${busy[@]}"

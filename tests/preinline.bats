@@ -158,7 +158,8 @@ bodies() {
     run --separate-stderr preinline -o out profile
     assert_success
     assert_diagnostic
-    diff <(records profile) <(records out)
+    records profile >left
+    records out | same_as left
 }
 
 @test "--trim-cold leaves out cold functions, and emit says how many" {
@@ -204,8 +205,10 @@ bodies() {
     }' >profile
     preinline --keep-contexts profile 2>/dev/null >kept
     grep -q '^attributes' kept
-    diff <(flatten profile | records | grep ^line) <(flatten kept | records | grep ^line)
-    diff <(preinline profile 2>/dev/null | records) <(tac profile | preinline 2>/dev/null | records)
+    flatten profile | records | grep ^line >left
+    flatten kept | records | grep ^line | same_as left
+    preinline profile 2>/dev/null | records >left
+    tac profile | preinline 2>/dev/null | records | same_as left
 }
 
 @test "a chain of 10,000 contexts needs no deep recursion" {

@@ -14,7 +14,7 @@ make_recordings() (
 setup() {
     common_setup
     require "$CLANG" perf
-    made=$(FIXTURES=$BATS_FILE_TMPDIR fixture recordings make_recordings)
+    made=$(fresh_fixture recordings make_recordings)
     cp "$made"/{app,plain.txt,plain.data,stacks.data} .
     export TMPDIR=$PWD/tmp
     mkdir tmp
@@ -38,7 +38,9 @@ stages() {
     profpipe -b app -f text -o file plain.data
     profpipe -b app -f text -o text plain.txt
     profpipe -b app -f text -o pipe - < <(cat plain.data)
-    cmp expected file && cmp expected text && cmp expected pipe
+    cmp expected file
+    cmp expected text
+    cmp expected pipe
 }
 
 @test "the printed pipeline does the same, whatever the files are called" {
@@ -56,7 +58,8 @@ stages() {
     for jobs in 1 2 5; do
         profpipe -j "$jobs" -b app -o "$jobs.prof" stacks.data stacks.data stacks.data
     done
-    cmp 1.prof 2.prof && cmp 1.prof 5.prof
+    cmp 1.prof 2.prof
+    cmp 1.prof 5.prof
 }
 
 @test "too few samples are reported, with how much longer to record" {

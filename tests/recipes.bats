@@ -6,6 +6,7 @@ load live
 
 setup() {
     common_setup
+    slow
     mkdir bin
     PATH=$PWD/bin:$PATH
 }
@@ -35,6 +36,17 @@ write_app() {
     write_app
     add_flags clang "$CLANG" -Rpass-analysis=sample-profile
     follow clang
+    assert_line --regexp '^app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
+    refute_line --partial warning:
+}
+
+@test "the README's recipe has clang apply the profile" {
+    require "$CLANG"
+    write_app
+    sed -i 's/argc > 1 ?/argc > 2 ?/' app.c # Its argument is no number.
+    add_flags clang "$CLANG" -Rpass-analysis=sample-profile
+    sed -n '/^Use$/,/^From/s/^    //p' "$SOURCE/README" >steps
+    run -0 bash -eo pipefail steps
     assert_line --regexp '^app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
     refute_line --partial warning:
 }
@@ -134,7 +146,7 @@ END
     sed 's/^    if (!mixes)/\n\n\n&/' "$PROGRAMS/two-callers.c" >app.c
     recipe weekly >steps
     PATH=$PWD/bin:$PATH bash -eo pipefail steps
-    assert_equal "$(./app 1000)" "$(./app-old 1000)"
+    assert_same "$(./app 1000)" "$(./app-old 1000)"
     run -0 explain -f source -b app-pre app.prof
     assert_line --regexp '^ +[1-9][0-9]* +13 \| +value = value % 7'
 }

@@ -20,8 +20,8 @@ make_fleet() (
 setup() {
     common_setup
     require "$CLANG" "$SPARK_PREFIX/bin/python"
-    require_no_sanitizer
-    cp -r "$(FIXTURES=$BATS_FILE_TMPDIR fixture fleet make_fleet)"/* .
+    slow
+    cp -r "$(fresh_fixture fleet make_fleet)"/* .
     printf '%s\r\n' $'new1.data\t172800' $'new2.data\t172800' '' $'new3.data\t86400' \
         $'old1.data\t86400' $'old2.data\t0' $'old3.data\t0' $'cut.data\t0' >list
 }

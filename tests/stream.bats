@@ -5,14 +5,17 @@ load helpers
 VALID=$SOURCE/schemas/valid.stream
 
 @test "the valid examples come back unchanged, and cover every record type" {
-    aggregate "$VALID" | diff - <(grep -v '^#' "$VALID")
-    diff <(sed -n 's/^RECORD([A-Z]*, "\([a-z]*\)".*/\1/p' "$SOURCE/schemas/records.def" | sort) \
-        <(grep -o '^[a-z]\+' "$VALID" | sort -u)
+    grep -v '^#' "$VALID" >left
+    aggregate "$VALID" | same_as left
+    sed -n 's/^RECORD([A-Z]*, "\([a-z]*\)".*/\1/p' "$SOURCE/schemas/records.def" | sort >left
+    grep -o '^[a-z]\+' "$VALID" | sort -u | same_as left
 }
 
 @test "the manual gives every record type with its merge rule" {
-    diff <(sed -n 's/^RECORD([A-Z]*, "\([a-z]*\)", \([A-Z]*\).*/\1 \L\2/p' "$SOURCE/schemas/records.def" | sort) \
-        <(sed -n 's/^\.It Sy \([a-z]*\) No .* Bq /\1 /p' "$SOURCE/man/profpipe-stream.5" | sort)
+    sed -n 's/^RECORD([A-Z]*, "\([a-z]*\)", \([A-Z]*\).*/\1 \L\2/p' "$SOURCE/schemas/records.def" |
+        sort >left
+    sed -n 's/^\.It Sy \([a-z]*\) No .* Bq /\1 /p' "$SOURCE/man/profpipe-stream.5" |
+        sort | same_as left
 }
 
 @test "each invalid example is refused with its line and cause" {

@@ -16,9 +16,12 @@ assert_as_peer() {
     supplement $3 --report report "$1" "$2" 2>/dev/null | emit -o ours
     # shellcheck disable=SC2086
     "$PROFDATA" merge $4 --supplement-instr-with-sample="$2" "$1" -o theirs
-    diff <("$PROFDATA" merge --text ours | sort) <("$PROFDATA" merge --text theirs | sort)
-    diff <("$PROFDATA" show --detailed-summary ours) <("$PROFDATA" show --detailed-summary theirs)
-    diff <(ingested ours | grep -v '^vptr') <(ingested theirs | grep -v '^vptr')
+    "$PROFDATA" merge --text ours | sort >left
+    "$PROFDATA" merge --text theirs | sort | same_as left
+    "$PROFDATA" show --detailed-summary ours >left
+    "$PROFDATA" show --detailed-summary theirs | same_as left
+    ingested ours | grep -v '^vptr' >left
+    ingested theirs | grep -v '^vptr' | same_as left
     grep -qv '^skipped' report
 }
 

@@ -25,7 +25,7 @@ build_id() {
 # Makes `app`, with a stream `by-path` and the same as `by-id`.
 sampled_app() {
     cp "$(fixture assorted.line build_assorted -o)" app
-    cp "$(fixture assorted.line.walk walk_into app)" walked
+    cp "$(fresh_fixture assorted.line.walk walk_into app)" walked
     path=$(awk -F '\t' '$1 == "binary" { print $2 }' walked)
     sed "s|$path|$PWD/app|g" walked >by-path
     sed "s|\t$PWD/app\t|\t$(build_id app)\t|" by-path >by-id
@@ -299,8 +299,9 @@ record_libraries() {
     grep '^head - linked ' expected
     grep '^target - main 0 [0-9.]* loaded ' expected
     symbolize stream | counts | grep -E ' (main|linked|loaded) 0 ' | diff expected -
+    grep -E '^(function|head)' expected >left
     symbolize -b app stream | symbolize -b liblinked.so | symbolize -b libloaded.so | counts |
-        grep -E '^(function|head)' | diff <(grep -E '^(function|head)' expected) -
+        grep -E '^(function|head)' | same_as left
 
     "$CLANG" "${PROBE_FLAGS[@]}" "$PROGRAMS/assorted.c" -o probed
     walk probed >second

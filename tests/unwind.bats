@@ -130,7 +130,8 @@ without_contexts() {
     assert_diagnostic
     perf2ranges --no-stacks "$data" >stackless
     (($(grep -c '^context' unwound) > 100))
-    diff <(without_contexts <stackless) <(without_contexts <unwound)
+    without_contexts <stackless >left
+    without_contexts <unwound | same_as left
 }
 
 @test "any order or grouping of the samples gives the same counts, with or without -b" {
@@ -141,13 +142,15 @@ without_contexts() {
     sed -n '/^binary/p; 0~2p' samples >even
     sed -n '/^binary/p; 1~2p' samples >odd
     { unwind --fragment even && unwind --fragment odd; } | records | diff expected -
-    diff <(aggregate samples samples | unwind | records) <(unwind samples samples | records)
+    aggregate samples samples | unwind | records >left
+    unwind samples samples | records | same_as left
 }
 
 @test "other records, and samples without branches, are passed on" {
     perf2ranges --no-stacks "$(recording js probe stacks).data" >input
     tabs <<<'sample /bin/app 1130,1200 - 3' >>input
-    diff <(records input) <(unwind -b "$(workload js probe)" input | records)
+    records input >left
+    unwind -b "$(workload js probe)" input | records | same_as left
 }
 
 @test "a rebuilt binary is refused" {
