@@ -13,11 +13,17 @@ dist_man_MANS =
 CLEANFILES =
 EXTRA_DIST = bootstrap schemas tests
 
+include common/addresses/local.mk
 include common/base/local.mk
-include common/binary/local.mk
+include common/code/local.mk
+include common/dwarf/local.mk
+include common/elf/local.mk
 include common/format/local.mk
-include common/instr/local.mk
-include common/keys/local.mk
+include common/instrprof/local.mk
+include common/intern/local.mk
+include common/perf_data/local.mk
+include common/probes/local.mk
+include common/processor/local.mk
 include common/profile/local.mk
 include common/stream/local.mk
 include filters/aggregate/local.mk

@@ -8,20 +8,20 @@
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
 
 /* The program's own options and the common ones, in the forms that getopt_long wants. */
-struct parser {
+struct cli_parser {
     ARRAY(struct cli_option) options;
     ARRAY(struct option) long_options;
     struct buffer letters;
     bool help, version;
 };
 
-static int code_of(const struct parser *parser, const struct cli_option *option)
+static int code_of(const struct cli_parser *parser, const struct cli_option *option)
 {
     return option->letter ? option->letter
                           : FIRST_LONG_CODE + (int)(option - parser->options.items);
 }
 
-static void add_option(struct parser *parser, struct cli_option option)
+static void add_option(struct cli_parser *parser, struct cli_option option)
 {
     array_push(&parser->options, option);
     array_push(&parser->long_options,
@@ -32,9 +32,9 @@ static void add_option(struct parser *parser, struct cli_option option)
         buffer_printf(&parser->letters, "%c%s", option.letter, option.value.argument ? ":" : "");
 }
 
-static void parser_init(struct parser *parser, struct cli *cli)
+static void parser_init(struct cli_parser *parser, struct cli *cli)
 {
-    *parser = (struct parser){0};
+    *parser = (struct cli_parser){0};
     buffer_add_string(&parser->letters, cli->features & CLI_COMMAND ? "+:" : ":");
     for (const struct cli_option *option = cli->options; option && option->name; option++)
         add_option(parser, *option);
@@ -51,7 +51,7 @@ static void parser_init(struct parser *parser, struct cli *cli)
     buffer_add_char(&parser->letters, '\0');
 }
 
-static void parser_deinit(struct parser *parser)
+static void parser_deinit(struct cli_parser *parser)
 {
     array_deinit(&parser->options);
     array_deinit(&parser->long_options);
@@ -73,7 +73,7 @@ static void print_option(struct buffer *out, const struct cli_option *option)
                   "", option->help);
 }
 
-static void print_help(struct buffer *out, const struct cli *cli, const struct parser *parser)
+static void print_help(struct buffer *out, const struct cli *cli, const struct cli_parser *parser)
 {
     const char *lead = "usage:";
 
@@ -88,7 +88,7 @@ static void print_help(struct buffer *out, const struct cli *cli, const struct p
         print_option(out, option);
 }
 
-static _Noreturn void answer_and_exit(const struct cli *cli, struct parser *parser)
+static _Noreturn void answer_and_exit(const struct cli *cli, struct cli_parser *parser)
 {
     struct output output;
 
@@ -167,7 +167,7 @@ static void store(const struct cli_option *option, const char *argument)
     }
 }
 
-static const struct cli_option *find_option(const struct parser *parser, int code)
+static const struct cli_option *find_option(const struct cli_parser *parser, int code)
 {
     ARRAY_EACH(option, &parser->options)
         if (code_of(parser, option) == code)
@@ -175,7 +175,7 @@ static const struct cli_option *find_option(const struct parser *parser, int cod
     return NULL;
 }
 
-static _Noreturn void reject(const struct parser *parser, int code, const char *word)
+static _Noreturn void reject(const struct cli_parser *parser, int code, const char *word)
 {
     const struct cli_option *option = find_option(parser, optopt);
 
@@ -198,7 +198,7 @@ static size_t count_after_dashes(int argc, char **argv)
 void cli_parse(struct cli *cli, int argc, char **argv)
 {
     size_t after_dashes = count_after_dashes(argc, argv);
-    struct parser parser;
+    struct cli_parser parser;
     int code;
 
     parser_init(&parser, cli);

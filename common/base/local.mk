@@ -22,6 +22,8 @@ libcommon_a_SOURCES += \
 	common/base/progress.h \
 	common/base/radix.c \
 	common/base/radix.h \
+	common/base/range_map.c \
+	common/base/range_map.h \
 	common/base/table.c \
 	common/base/table.h \
 	common/base/text.c \

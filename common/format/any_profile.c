@@ -1,7 +1,7 @@
 #include "common/format/any_profile.h"
 
 #include "common/format/load.h"
-#include "common/instr/records.h"
+#include "common/instrprof/records.h"
 #include "common/profile/records.h"
 
 struct loader {
@@ -15,7 +15,7 @@ static void take(const struct record_sink *sink, const struct record *record)
     struct loader *loader = sink->state;
 
     if (profile_take(&loader->profile->samples, sink->reader, record) ||
-        instr_take(&loader->profile->instr, sink->reader, record))
+        instrprof_take(&loader->profile->instrprof, sink->reader, record))
         return;
     loader->has_addresses |= record_holds_addresses(record->type);
     if (loader->others)
@@ -33,11 +33,11 @@ static void load(struct any_profile *profile, struct keys *keys, const char *pat
     struct loader loader = {.profile = profile, .others = others};
 
     profile->name = is_standard_input(path) ? "stdin" : path;
-    instr_init(&profile->instr, keys);
+    instrprof_init(&profile->instrprof, keys);
     profile_init(&profile->samples, keys);
     load_records(path, fragment, (struct record_sink){keys, take, .state = &loader});
-    instr_settle(&profile->instr);
-    profile->is_instrumented = profile->instr.functions.count;
+    instrprof_finalize(&profile->instrprof);
+    profile->is_instrumented = profile->instrprof.functions.count;
     if (profile->is_instrumented && profile->samples.functions.count)
         fail("%s: this holds both a sample profile and an instrumentation profile; give each in a "
              "file of its own",
@@ -57,12 +57,12 @@ void any_profile_load_pair(struct any_profile pair[2], struct keys *keys, char *
     load(&pair[0], keys, paths[0], fragment, others);
     load(&pair[1], keys, paths[1], fragment, NULL);
     /* Only now, since the order of names depends on which have text. */
-    profile_settle(&pair[0].samples);
-    profile_settle(&pair[1].samples);
+    profile_finalize(&pair[0].samples);
+    profile_finalize(&pair[1].samples);
 }
 
 void any_profile_deinit(struct any_profile *profile)
 {
-    instr_deinit(&profile->instr);
+    instrprof_deinit(&profile->instrprof);
     profile_deinit(&profile->samples);
 }

@@ -3,8 +3,8 @@
 #define COMMON_FORMAT_GCC_H
 
 #include "common/base/output.h"
-#include "common/format/sink.h"
 #include "common/profile/profile.h"
+#include "common/stream/sink.h"
 
 /* Each release of GCC accepts one version of the file, and reads it in its own way. */
 enum gcc_release {
@@ -29,7 +29,7 @@ struct gcc_losses {
 };
 
 /* Fills the empty profile `out` with the samples of `in` as that release would look them up, and
- * settles it. `in` must be settled and line-based, with plain names and offsets below 65536. */
+ * finalizes it. `in` must be finalized and line-based, with plain names and offsets below 65536. */
 struct gcc_losses gcc_fit(struct profile *out, const struct profile *in, unsigned release);
 
 /* Without the suffixes of clones and parts, which are made after the profile is applied. */

@@ -64,7 +64,8 @@ static uint64_t fit_count(const struct fitter *fitter, uint64_t count)
 
 /* The blocks of a line run at most as often as the line does, so without discriminators it gets
  * the largest of their counts. The copies that GCC 16 tells apart add up. */
-static void fit_lines(struct fitter *fitter, struct body *into, const struct body *from)
+static void fit_lines(struct fitter *fitter, struct function_samples *into,
+                      const struct function_samples *from)
 {
     for (size_t i = 0; i < from->lines.count; i++) {
         struct location location = fit_location(fitter, from->lines.items[i].location);
@@ -78,29 +79,31 @@ static void fit_lines(struct fitter *fitter, struct body *into, const struct bod
         if (location.discriminator > DISCRIMINATOR_MASK)
             fitter->losses.locations++;
         else
-            body_add_line(into, location, fit_count(fitter, count));
+            function_samples_add_line(into, location, fit_count(fitter, count));
     }
 }
 
 /* A part that was split off and inlined again shows as the function inside itself, at its first
  * line. GCC applies the profile before it splits. */
-static struct body *inlinee_in(const struct fitter *fitter, struct body *parent,
-                               struct location site, const struct name *name)
+static struct function_samples *inlinee_in(const struct fitter *fitter,
+                                           struct function_samples *parent, struct location site,
+                                           const struct name *name)
 {
     if (name == parent->name && site.offset == 0)
         return parent;
     return profile_inlinee(fitter->out, parent, site, name, 0);
 }
 
-static void fit_body(struct fitter *fitter, struct body *into, const struct body *from)
+static void fit_samples(struct fitter *fitter, struct function_samples *into,
+                        const struct function_samples *from)
 {
     fit_lines(fitter, into, from);
     ARRAY_EACH(target, &from->targets) {
         struct location location = fit_location(fitter, target->location);
 
         if (location.discriminator <= DISCRIMINATOR_MASK)
-            body_add_target(into, location, fit_name(fitter, target->name),
-                            fit_count(fitter, target->count));
+            function_samples_add_target(into, location, fit_name(fitter, target->name),
+                                        fit_count(fitter, target->count));
     }
     ARRAY_EACH(inlinee, &from->inlinees) {
         struct location site = fit_location(fitter, (*inlinee)->site);
@@ -109,7 +112,7 @@ static void fit_body(struct fitter *fitter, struct body *into, const struct body
         if (site.discriminator > DISCRIMINATOR_MASK)
             fitter->losses.locations++;
         else
-            fit_body(fitter, inlinee_in(fitter, into, site, name), *inlinee);
+            fit_samples(fitter, inlinee_in(fitter, into, site, name), *inlinee);
     }
 }
 
@@ -119,11 +122,11 @@ static unsigned halvings_needed(const struct profile *profile)
     unsigned __int128 sum = 0;
     unsigned halvings = 0;
 
-    ARRAY_EACH(body, &profile->bodies) {
-        sum += (*body)->head;
-        ARRAY_EACH(line, &(*body)->lines)
+    ARRAY_EACH(samples, &profile->all_samples) {
+        sum += (*samples)->head;
+        ARRAY_EACH(line, &(*samples)->lines)
             sum += line->count;
-        ARRAY_EACH(target, &(*body)->targets)
+        ARRAY_EACH(target, &(*samples)->targets)
             sum += target->count;
     }
     while (sum >> halvings >> COUNT_BITS)
@@ -138,13 +141,15 @@ static bool is_part(const struct name *name)
 }
 
 /* Where a context's counts go: into its caller if it was inlined there, else to its function. A
- * caller without a body had no instruction of its own, and so was inlined too. */
-static struct body *place_context(const struct fitter *fitter, const struct profile *in,
-                                  const struct context *callers, const struct name *name,
-                                  size_t nesting)
+ * caller without a function profile had no instruction of its own, and so was inlined too. */
+static struct function_samples *place_context(const struct fitter *fitter, const struct profile *in,
+                                              const struct context *callers,
+                                              const struct name *name, size_t nesting)
 {
-    const struct body *body = callers ? profile_find_function(in, callers, name, 0) : NULL;
-    bool inlined = !body || body->attributes & (ATTRIBUTE_WAS_INLINED | ATTRIBUTE_SHOULD_INLINE);
+    const struct function_samples *samples =
+        callers ? profile_find_function(in, callers, name, 0) : NULL;
+    bool inlined =
+        !samples || samples->attributes & (ATTRIBUTE_WAS_INLINED | ATTRIBUTE_SHOULD_INLINE);
 
     if (!callers || !inlined || nesting == PROFILE_MAX_NESTING)
         return profile_function(fitter->out, NULL, fit_name(fitter, name), 0);
@@ -160,13 +165,14 @@ struct gcc_losses gcc_fit(struct profile *out, const struct profile *in, unsigne
     struct fitter fitter = {out, release, .losses.halvings = halvings_needed(in)};
 
     ARRAY_EACH(each, &in->functions) {
-        const struct body *function = *each;
-        struct body *into = place_context(&fitter, in, function->callers, function->name, 0);
+        const struct function_samples *function = *each;
+        struct function_samples *into =
+            place_context(&fitter, in, function->callers, function->name, 0);
         uint64_t head = fit_count(&fitter, function->head);
 
         into->head = is_part(function->name) ? MAX(into->head, head) : into->head + head;
-        fit_body(&fitter, into, function);
+        fit_samples(&fitter, into, function);
     }
-    profile_settle(out);
+    profile_finalize(out);
     return fitter.losses;
 }

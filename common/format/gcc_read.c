@@ -6,7 +6,7 @@
 
 enum { SUMMARY_FIELDS_SIZE = 5 * 8, CUTOFF_SIZE = 20, POSITION_SIZE = 16, TARGET_SIZE = 20 };
 
-struct decoder {
+struct gcc_reader {
     const struct record_sink *sink;
     struct cursor in;
     uint32_t version;
@@ -45,7 +45,7 @@ static bool strings_are_padded(struct cursor in, size_t count)
     return cursor_left(&in) >= GCOV_WORD && cursor_u32(&in, "a tag") == TAG_FUNCTIONS;
 }
 
-static void read_names(struct decoder *decoder)
+static void read_names(struct gcc_reader *decoder)
 {
     struct cursor *in = &decoder->in;
     bool with_files = decoder->version == VERSION_WITH_SUMMARY;
@@ -66,7 +66,7 @@ static void read_names(struct decoder *decoder)
     }
 }
 
-static const struct name *name_at(const struct decoder *decoder, uint64_t index)
+static const struct name *name_at(const struct gcc_reader *decoder, uint64_t index)
 {
     if (index >= decoder->names.count)
         cursor_fail(&decoder->in, "there is no name %ju: the file is damaged", (uintmax_t)index);
@@ -83,7 +83,7 @@ static struct location read_location(struct cursor *in)
 }
 
 /* Returns its count. */
-static uint64_t read_position(struct decoder *decoder, struct record *record)
+static uint64_t read_position(struct gcc_reader *decoder, struct record *record)
 {
     struct cursor *in = &decoder->in;
 
@@ -100,7 +100,8 @@ static uint64_t read_position(struct decoder *decoder, struct record *record)
 }
 
 /* Returns its total, which the file does not store. */
-static uint64_t read_instance(struct decoder *decoder, const struct context *context, uint64_t head)
+static uint64_t read_instance(struct gcc_reader *decoder, const struct context *context,
+                              uint64_t head)
 {
     struct cursor *in = &decoder->in;
     struct record record = {.context = context,
@@ -125,7 +126,7 @@ static uint64_t read_instance(struct decoder *decoder, const struct context *con
     return total;
 }
 
-static void read_header(struct decoder *decoder)
+static void read_header(struct gcc_reader *decoder)
 {
     struct cursor *in = &decoder->in;
 
@@ -160,7 +161,7 @@ bool gcc_recognizes(struct input *input)
 void gcc_read(struct input *input, const struct record_sink *sink)
 {
     struct text bytes = input_peek_all(input);
-    struct decoder decoder = {sink, .in = cursor_over(input->name, bytes.data, bytes.size)};
+    struct gcc_reader decoder = {sink, .in = cursor_over(input->name, bytes.data, bytes.size)};
     struct cursor *in = &decoder.in;
 
     read_header(&decoder);

@@ -4,7 +4,7 @@
 #include "common/format/name_table.h"
 #include "common/profile/summary.h"
 
-struct encoder {
+struct gcc_writer {
     const struct profile *profile;
     struct name_table names;
     uint32_t version;
@@ -13,12 +13,12 @@ struct encoder {
 };
 
 /* GCC crashes on a call target with index 0, so that name is left empty. */
-static uint32_t index_of(const struct encoder *encoder, const struct name *name)
+static uint32_t index_of(const struct gcc_writer *encoder, const struct name *name)
 {
     return name_table_position(&encoder->names, name) + 1;
 }
 
-static void finish_section(struct encoder *encoder, uint32_t tag)
+static void finish_section(struct gcc_writer *encoder, uint32_t tag)
 {
     buffer_add_u32(&encoder->output->buffer, tag);
     buffer_add_u32(&encoder->output->buffer, (uint32_t)(encoder->section.size / GCOV_WORD));
@@ -26,7 +26,7 @@ static void finish_section(struct encoder *encoder, uint32_t tag)
     encoder->section.size = 0;
 }
 
-static void write_summary(const struct encoder *encoder)
+static void write_summary(const struct gcc_writer *encoder)
 {
     struct summary summary = profile_summarize(encoder->profile);
     const uint64_t fields[] = {summary.total,  summary.max_count, summary.max_head,
@@ -43,7 +43,7 @@ static void write_summary(const struct encoder *encoder)
     }
 }
 
-static void put_name(struct encoder *encoder, struct text name)
+static void put_name(struct gcc_writer *encoder, struct text name)
 {
     size_t unit = encoder->version == VERSION_PADDED ? GCOV_WORD : 1;
     size_t length = name.size / unit + 1;
@@ -57,7 +57,7 @@ static void put_name(struct encoder *encoder, struct text name)
         buffer_add_u32(out, NO_SOURCE_FILE);
 }
 
-static void write_names(struct encoder *encoder)
+static void write_names(struct gcc_writer *encoder)
 {
     if (encoder->version == VERSION_WITH_SUMMARY)
         buffer_add_u32(&encoder->section, 0); /* Source files. */
@@ -73,33 +73,33 @@ static void put_location(struct buffer *out, struct location location)
     buffer_add_u32(out, location.offset << DISCRIMINATOR_BITS | location.discriminator);
 }
 
-static void put_instance(struct encoder *encoder, const struct body *body)
+static void put_instance(struct gcc_writer *encoder, const struct function_samples *samples)
 {
     struct buffer *out = &encoder->section;
     size_t next_target = 0;
 
-    buffer_add_u32(out, index_of(encoder, body->name));
-    buffer_add_u32(out, (uint32_t)body->lines.count);
-    buffer_add_u32(out, (uint32_t)body->inlinees.count);
-    ARRAY_EACH(line, &body->lines) {
-        size_t targets = targets_at(&body->targets, next_target, line->location);
+    buffer_add_u32(out, index_of(encoder, samples->name));
+    buffer_add_u32(out, (uint32_t)samples->lines.count);
+    buffer_add_u32(out, (uint32_t)samples->inlinees.count);
+    ARRAY_EACH(line, &samples->lines) {
+        size_t targets = targets_at(&samples->targets, next_target, line->location);
 
         put_location(out, line->location);
         buffer_add_u32(out, (uint32_t)targets);
         buffer_add_u64(out, line->count);
         for (; targets; targets--, next_target++) {
             buffer_add_u32(out, HISTOGRAM_OF_CALLS);
-            buffer_add_u64(out, index_of(encoder, body->targets.items[next_target].name));
-            buffer_add_u64(out, body->targets.items[next_target].count);
+            buffer_add_u64(out, index_of(encoder, samples->targets.items[next_target].name));
+            buffer_add_u64(out, samples->targets.items[next_target].count);
         }
     }
-    ARRAY_EACH(inlinee, &body->inlinees) {
+    ARRAY_EACH(inlinee, &samples->inlinees) {
         put_location(out, (*inlinee)->site);
         put_instance(encoder, *inlinee);
     }
 }
 
-static void write_functions(struct encoder *encoder)
+static void write_functions(struct gcc_writer *encoder)
 {
     buffer_add_u32(&encoder->section, (uint32_t)encoder->profile->functions.count);
     ARRAY_EACH(function, &encoder->profile->functions) {
@@ -111,7 +111,7 @@ static void write_functions(struct encoder *encoder)
     finish_section(encoder, TAG_FUNCTIONS);
 }
 
-static void write_unused_sections(struct encoder *encoder)
+static void write_unused_sections(struct gcc_writer *encoder)
 {
     buffer_add_u32(&encoder->section, 0);
     finish_section(encoder, TAG_MODULES);
@@ -131,8 +131,8 @@ static uint32_t version_for(unsigned release)
 
 void gcc_write(const struct profile *profile, unsigned release, struct output *output)
 {
-    struct encoder encoder = {profile, name_table_of(profile), version_for(release),
-                              .output = output};
+    struct gcc_writer encoder = {profile, name_table_of(profile), version_for(release),
+                                 .output = output};
 
     buffer_add_u32(&output->buffer, GCOV_MAGIC);
     buffer_add_u32(&output->buffer, encoder.version);

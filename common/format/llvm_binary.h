@@ -4,8 +4,8 @@
 #define COMMON_FORMAT_LLVM_BINARY_H
 
 #include "common/base/output.h"
-#include "common/format/sink.h"
 #include "common/profile/profile.h"
+#include "common/stream/sink.h"
 
 bool llvm_binary_recognizes(struct input *input);
 void llvm_binary_read(struct input *input, const struct record_sink *sink);
@@ -15,7 +15,7 @@ struct extbinary_options {
     bool compress;
 };
 
-/* The profile must be settled, with one version of each function, and no inlinees if it has
+/* The profile must be finalized, with one version of each function, and no inlinees if it has
  * contexts. Hashed names are left out of the symbol list. The output need not be seekable. */
 void extbinary_write(const struct profile *profile, struct extbinary_options options,
                      struct output *output);

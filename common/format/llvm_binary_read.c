@@ -1,9 +1,10 @@
 #include "common/format/llvm_binary.h"
+#include "common/profile/records.h"
 
 #include "common/format/llvm_sections.h"
 
-/* Which body a profile or a metadata record is about. */
-struct subject {
+/* Which function profile a profile or a metadata record is about. */
+struct function_key {
     const struct context *context;
     const struct name *name;
 };
@@ -13,20 +14,20 @@ struct metadata {
     struct {
         uint64_t parent; /* Its `number`; 0 at top level. */
         struct location site;
-        struct subject subject;
+        struct function_key key;
     } key;
     uint64_t number, checksum, attributes;
 };
 
-struct decoder {
+struct llvm_binary_reader {
     const struct record_sink *sink;
     bool has_contexts, has_vtables;
     ARRAY(const struct name *) names; /* NULL for an empty one. */
-    ARRAY(struct subject) contexts;
+    ARRAY(struct function_key) contexts;
     struct table metadata;
 };
 
-static const struct name *read_name(const struct decoder *decoder, struct cursor *in)
+static const struct name *read_name(const struct llvm_binary_reader *decoder, struct cursor *in)
 {
     uint64_t index = cursor_uleb(in, "a name index");
 
@@ -51,10 +52,10 @@ static size_t read_length(struct cursor *in, const char *field)
     return cursor_check_count(in, cursor_uleb(in, field), 1, field);
 }
 
-static struct subject read_subject(const struct decoder *decoder, struct cursor *in)
+static struct function_key read_subject(const struct llvm_binary_reader *decoder, struct cursor *in)
 {
     if (!decoder->has_contexts)
-        return (struct subject){.name = read_name(decoder, in)};
+        return (struct function_key){.name = read_name(decoder, in)};
     uint64_t index = cursor_uleb(in, "a context index");
     if (index >= decoder->contexts.count)
         cursor_fail(in, "there is no context %ju: the file is damaged", (uintmax_t)index);
@@ -80,7 +81,7 @@ static uint64_t read_summary(struct cursor *in)
     return functions;
 }
 
-static void read_names(struct decoder *decoder, struct cursor *in, uint32_t flags)
+static void read_names(struct llvm_binary_reader *decoder, struct cursor *in, uint32_t flags)
 {
     struct keys *keys = decoder->sink->keys;
     bool any_hashed = false;
@@ -105,35 +106,35 @@ static void read_names(struct decoder *decoder, struct cursor *in, uint32_t flag
         sink_put_flags(decoder->sink, PROFILE_UNIQUE_NAMES);
 }
 
-static struct subject read_context(struct decoder *decoder, struct cursor *in)
+static struct function_key read_context(struct llvm_binary_reader *decoder, struct cursor *in)
 {
     size_t frames = read_length(in, "a context");
-    struct subject subject = {0};
+    struct function_key key = {0};
 
     if (!frames || frames > CONTEXT_MAX_DEPTH)
         cursor_fail(in, "a context has %zu frames, but must have 1 to %d", frames,
                     CONTEXT_MAX_DEPTH);
     while (frames--) {
-        subject.name = read_name(decoder, in);
-        struct frame frame = {FRAME_CALL, read_location(in), .name = subject.name};
+        key.name = read_name(decoder, in);
+        struct frame frame = {FRAME_CALL, read_location(in), .name = key.name};
         if (frames)
-            subject.context = context_extend(decoder->sink->keys, subject.context, frame);
+            key.context = context_extend(decoder->sink->keys, key.context, frame);
     }
-    return subject;
+    return key;
 }
 
-static void read_contexts(struct decoder *decoder, struct cursor *in)
+static void read_contexts(struct llvm_binary_reader *decoder, struct cursor *in)
 {
     decoder->contexts.count = 0;
     for (size_t left = read_length(in, "the context table"); left; left--)
         array_push(&decoder->contexts, read_context(decoder, in));
 }
 
-static void read_metadata(struct decoder *decoder, struct cursor *in, uint32_t flags,
+static void read_metadata(struct llvm_binary_reader *decoder, struct cursor *in, uint32_t flags,
                           struct metadata place, size_t nesting)
 {
     check_nesting(in, nesting);
-    place.key.subject = read_subject(decoder, in);
+    place.key.key = read_subject(decoder, in);
     struct metadata *entry = table_insert(&decoder->metadata, &place);
     if (!entry->number)
         entry->number = decoder->metadata.count;
@@ -150,8 +151,8 @@ static void read_metadata(struct decoder *decoder, struct cursor *in, uint32_t f
     }
 }
 
-static void read_targets(const struct decoder *decoder, struct cursor *in, struct record *record,
-                         enum record_type type)
+static void read_targets(const struct llvm_binary_reader *decoder, struct cursor *in,
+                         struct record *record, enum record_type type)
 {
     for (size_t left = read_length(in, "a list of targets"); left; left--) {
         record->target = read_name(decoder, in);
@@ -159,19 +160,18 @@ static void read_targets(const struct decoder *decoder, struct cursor *in, struc
     }
 }
 
-/* What a body takes from the one around it. */
-struct surroundings {
+/* What a function profile takes from the one around it. */
+struct inline_site {
     const struct context *context; /* NULL at top level. */
     uint64_t head;
     uint64_t parent_metadata;
     size_t nesting;
 };
 
-static struct metadata find_metadata(const struct decoder *decoder, struct surroundings around,
-                                     struct subject subject)
+static struct metadata find_metadata(const struct llvm_binary_reader *decoder,
+                                     struct inline_site around, struct function_key key)
 {
-    struct metadata wanted = {.key = {around.parent_metadata, .subject = subject},
-                              .number = UINT64_MAX};
+    struct metadata wanted = {.key = {around.parent_metadata, .key = key}, .number = UINT64_MAX};
 
     if (around.context)
         wanted.key.site = around.context->frame.location;
@@ -179,13 +179,14 @@ static struct metadata find_metadata(const struct decoder *decoder, struct surro
     return found ? *found : wanted;
 }
 
-static void read_body(const struct decoder *decoder, struct cursor *in, struct surroundings around)
+static void read_samples(const struct llvm_binary_reader *decoder, struct cursor *in,
+                         struct inline_site around)
 {
     check_nesting(in, around.nesting);
-    struct subject subject = read_subject(decoder, in);
-    struct metadata metadata = find_metadata(decoder, around, subject);
-    struct record record = {.context = around.context ? around.context : subject.context,
-                            .function = subject.name,
+    struct function_key key = read_subject(decoder, in);
+    struct metadata metadata = find_metadata(decoder, around, key);
+    struct record record = {.context = around.context ? around.context : key.context,
+                            .function = key.name,
                             .checksum = metadata.checksum};
 
     sink_put_count(decoder->sink, &record, RECORD_FUNCTION, cursor_uleb(in, "a total"));
@@ -202,9 +203,10 @@ static void read_body(const struct decoder *decoder, struct cursor *in, struct s
         struct frame frame = {FRAME_INLINE, read_location(in), .name = record.function,
                               .checksum = record.checksum};
 
-        read_body(decoder, in,
-                  (struct surroundings){context_extend(decoder->sink->keys, record.context, frame),
-                                        0, metadata.number, around.nesting + 1});
+        read_samples(
+            decoder, in,
+            (struct inline_site){context_extend(decoder->sink->keys, record.context, frame), 0,
+                                 metadata.number, around.nesting + 1});
     }
     for (size_t left = decoder->has_vtables ? read_length(in, "vtable sites") : 0; left; left--) {
         record.location = read_location(in);
@@ -213,16 +215,16 @@ static void read_body(const struct decoder *decoder, struct cursor *in, struct s
 }
 
 /* Returns how many there were. */
-static uint64_t read_functions(const struct decoder *decoder, struct cursor *in)
+static uint64_t read_functions(const struct llvm_binary_reader *decoder, struct cursor *in)
 {
     uint64_t count = 0;
 
     for (; cursor_left(in); count++)
-        read_body(decoder, in, (struct surroundings){.head = cursor_uleb(in, "a head count")});
+        read_samples(decoder, in, (struct inline_site){.head = cursor_uleb(in, "a head count")});
     return count;
 }
 
-static void read_symbols(const struct decoder *decoder, struct cursor *in)
+static void read_symbols(const struct llvm_binary_reader *decoder, struct cursor *in)
 {
     while (cursor_left(in)) {
         struct text text = cursor_string(in, "a symbol");
@@ -234,7 +236,7 @@ static void read_symbols(const struct decoder *decoder, struct cursor *in)
     }
 }
 
-static void read_section(struct decoder *decoder, struct section *section)
+static void read_section(struct llvm_binary_reader *decoder, struct section *section)
 {
     struct cursor in = section_open(section);
 
@@ -280,7 +282,7 @@ static const struct {
     {SECTION_SYMBOLS, 0},
 };
 
-static void read_extbinary(struct decoder *decoder, struct cursor *file)
+static void read_extbinary(struct llvm_binary_reader *decoder, struct cursor *file)
 {
     section_array sections = sections_read(file);
     size_t understood = 0;
@@ -303,7 +305,8 @@ static void read_extbinary(struct decoder *decoder, struct cursor *file)
     array_deinit(&sections);
 }
 
-static void read_without_sections(struct decoder *decoder, struct cursor *file, bool compact)
+static void read_without_sections(struct llvm_binary_reader *decoder, struct cursor *file,
+                                  bool compact)
 {
     uint64_t expected = read_summary(file);
 
@@ -337,7 +340,7 @@ void llvm_binary_read(struct input *input, const struct record_sink *sink)
 {
     struct text bytes = input_peek_all(input);
     struct cursor file = cursor_over(input->name, bytes.data, bytes.size);
-    struct decoder decoder = {sink, .metadata = TABLE_OF(struct metadata)};
+    struct llvm_binary_reader decoder = {sink, .metadata = TABLE_OF(struct metadata)};
     uint64_t layout = cursor_uleb(&file, "the magic number") - LLVM_MAGIC;
     uint64_t version = cursor_uleb(&file, "the version");
 

@@ -5,14 +5,15 @@
 #include "common/format/name_table.h"
 #include "common/profile/summary.h"
 
-struct encoder {
+struct llvm_binary_writer {
     const struct profile *profile;
     ordered_function_array functions;
     struct name_table names;
     bool has_contexts, has_vtables, has_attributes;
 };
 
-static void put_name(const struct encoder *encoder, struct buffer *out, const struct name *name)
+static void put_name(const struct llvm_binary_writer *encoder, struct buffer *out,
+                     const struct name *name)
 {
     buffer_add_uleb(out, name_table_position(&encoder->names, name));
 }
@@ -29,7 +30,7 @@ static void put_string(struct buffer *out, const struct name *name)
     buffer_add_char(out, '\0');
 }
 
-static struct new_section summary_section(const struct encoder *encoder)
+static struct new_section summary_section(const struct llvm_binary_writer *encoder)
 {
     struct summary summary = profile_summarize(encoder->profile);
     const uint64_t fields[] = {summary.total,  summary.max_count, summary.max_head,
@@ -48,7 +49,7 @@ static struct new_section summary_section(const struct encoder *encoder)
     return section;
 }
 
-static struct new_section names_section(const struct encoder *encoder, bool md5)
+static struct new_section names_section(const struct llvm_binary_writer *encoder, bool md5)
 {
     struct new_section section = {.type = SECTION_NAMES};
 
@@ -69,7 +70,7 @@ static struct new_section names_section(const struct encoder *encoder, bool md5)
     return section;
 }
 
-static struct new_section contexts_section(const struct encoder *encoder)
+static struct new_section contexts_section(const struct llvm_binary_writer *encoder)
 {
     struct new_section section = {.type = SECTION_CONTEXTS};
     context_path path = {0};
@@ -87,17 +88,17 @@ static struct new_section contexts_section(const struct encoder *encoder)
     return section;
 }
 
-static void put_key(const struct encoder *encoder, struct buffer *out,
+static void put_key(const struct llvm_binary_writer *encoder, struct buffer *out,
                     const struct ordered_function *function)
 {
     if (encoder->has_contexts)
         buffer_add_uleb(out, function->position);
     else
-        put_name(encoder, out, function->body->name);
+        put_name(encoder, out, function->samples->name);
 }
 
 /* Those at `location`, from `first` on. Returns the position after them. */
-static size_t put_targets(const struct encoder *encoder, struct buffer *out,
+static size_t put_targets(const struct llvm_binary_writer *encoder, struct buffer *out,
                           const target_array *targets, size_t first, struct location location)
 {
     size_t count = targets_at(targets, first, location);
@@ -110,7 +111,7 @@ static size_t put_targets(const struct encoder *encoder, struct buffer *out,
     return first + count;
 }
 
-static void put_vtables(const struct encoder *encoder, struct buffer *out,
+static void put_vtables(const struct llvm_binary_writer *encoder, struct buffer *out,
                         const target_array *vtables)
 {
     size_t sites = 0;
@@ -124,41 +125,42 @@ static void put_vtables(const struct encoder *encoder, struct buffer *out,
     }
 }
 
-static void put_body(const struct encoder *encoder, struct buffer *out, const struct body *body)
+static void put_samples(const struct llvm_binary_writer *encoder, struct buffer *out,
+                        const struct function_samples *samples)
 {
     size_t next_target = 0;
 
-    buffer_add_uleb(out, body->total);
-    buffer_add_uleb(out, body->lines.count);
-    ARRAY_EACH(line, &body->lines) {
+    buffer_add_uleb(out, samples->total);
+    buffer_add_uleb(out, samples->lines.count);
+    ARRAY_EACH(line, &samples->lines) {
         put_location(out, line->location);
         buffer_add_uleb(out, line->count);
-        next_target = put_targets(encoder, out, &body->targets, next_target, line->location);
+        next_target = put_targets(encoder, out, &samples->targets, next_target, line->location);
     }
-    buffer_add_uleb(out, body->inlinees.count);
-    ARRAY_EACH(inlinee, &body->inlinees) {
+    buffer_add_uleb(out, samples->inlinees.count);
+    ARRAY_EACH(inlinee, &samples->inlinees) {
         put_location(out, (*inlinee)->site);
         put_name(encoder, out, (*inlinee)->name);
-        put_body(encoder, out, *inlinee);
+        put_samples(encoder, out, *inlinee);
     }
     if (encoder->has_vtables)
-        put_vtables(encoder, out, &body->vtables);
+        put_vtables(encoder, out, &samples->vtables);
 }
 
-static void fill_profiles(const struct encoder *encoder, struct buffer *offsets,
+static void fill_profiles(const struct llvm_binary_writer *encoder, struct buffer *offsets,
                           struct buffer *profiles)
 {
     buffer_add_uleb(offsets, encoder->functions.count);
     ARRAY_EACH(function, &encoder->functions) {
         put_key(encoder, offsets, function);
         buffer_add_uleb(offsets, profiles->size);
-        buffer_add_uleb(profiles, function->body->head);
+        buffer_add_uleb(profiles, function->samples->head);
         put_key(encoder, profiles, function);
-        put_body(encoder, profiles, function->body);
+        put_samples(encoder, profiles, function->samples);
     }
 }
 
-static struct new_section symbols_section(const struct encoder *encoder)
+static struct new_section symbols_section(const struct llvm_binary_writer *encoder)
 {
     struct new_section section = {.type = SECTION_SYMBOLS};
 
@@ -168,26 +170,26 @@ static struct new_section symbols_section(const struct encoder *encoder)
     return section;
 }
 
-static void put_metadata(const struct encoder *encoder, struct new_section *section,
-                         const struct body *body)
+static void put_metadata(const struct llvm_binary_writer *encoder, struct new_section *section,
+                         const struct function_samples *samples)
 {
     struct buffer *out = &section->contents;
 
     if (section->flags & METADATA_CHECKSUMS)
-        buffer_add_uleb(out, body->checksum);
+        buffer_add_uleb(out, samples->checksum);
     if (section->flags & METADATA_ATTRIBUTES)
-        buffer_add_uleb(out, body->attributes);
+        buffer_add_uleb(out, samples->attributes);
     if (encoder->has_contexts)
         return;
-    buffer_add_uleb(out, body->inlinees.count);
-    ARRAY_EACH(inlinee, &body->inlinees) {
+    buffer_add_uleb(out, samples->inlinees.count);
+    ARRAY_EACH(inlinee, &samples->inlinees) {
         put_location(out, (*inlinee)->site);
         put_name(encoder, out, (*inlinee)->name);
         put_metadata(encoder, section, *inlinee);
     }
 }
 
-static struct new_section metadata_section(const struct encoder *encoder)
+static struct new_section metadata_section(const struct llvm_binary_writer *encoder)
 {
     struct new_section section = {.type = SECTION_METADATA};
     unsigned flags = encoder->profile->flags;
@@ -198,7 +200,7 @@ static struct new_section metadata_section(const struct encoder *encoder)
         section.flags |= METADATA_ATTRIBUTES;
     for (size_t i = 0; section.flags && i < encoder->functions.count; i++) {
         put_key(encoder, &section.contents, &encoder->functions.items[i]);
-        put_metadata(encoder, &section, encoder->functions.items[i].body);
+        put_metadata(encoder, &section, encoder->functions.items[i].samples);
     }
     return section;
 }
@@ -206,13 +208,14 @@ static struct new_section metadata_section(const struct encoder *encoder)
 void extbinary_write(const struct profile *profile, struct extbinary_options options,
                      struct output *output)
 {
-    struct encoder encoder = {profile, llvm_order_functions(profile), name_table_of(profile),
-                              .has_contexts = profile->flags & PROFILE_CONTEXTS};
+    struct llvm_binary_writer encoder = {profile, llvm_order_functions(profile),
+                                         name_table_of(profile),
+                                         .has_contexts = profile->flags & PROFILE_CONTEXTS};
     struct buffer offsets = {0}, profiles = {0};
 
-    ARRAY_EACH(body, &profile->bodies) {
-        encoder.has_vtables |= (*body)->vtables.count > 0;
-        encoder.has_attributes |= (*body)->attributes != 0;
+    ARRAY_EACH(samples, &profile->all_samples) {
+        encoder.has_vtables |= (*samples)->vtables.count > 0;
+        encoder.has_attributes |= (*samples)->attributes != 0;
     }
     fill_profiles(&encoder, &offsets, &profiles);
     /* clang loads nothing unless the offsets are listed before the profiles. */

@@ -11,13 +11,13 @@ ordered_function_array llvm_order_functions(const struct profile *profile)
     ordered_function_array functions = {0};
 
     array_reserve(&functions, profile->functions.count);
-    ARRAY_EACH(body, &profile->functions)
-        array_push(&functions, (struct ordered_function){.body = *body});
+    ARRAY_EACH(samples, &profile->functions)
+        array_push(&functions, (struct ordered_function){.samples = *samples});
     if (profile->flags & PROFILE_CONTEXTS) {
         ARRAY_EACH(function, &functions)
             function->frames =
-                context_extend(profile->keys, function->body->callers,
-                               (struct frame){FRAME_CALL, .name = function->body->name});
+                context_extend(profile->keys, function->samples->callers,
+                               (struct frame){FRAME_CALL, .name = function->samples->name});
         array_sort(&functions, by_frames);
     }
     for (size_t i = 0; i < functions.count; i++)

@@ -5,14 +5,14 @@
 #include "common/profile/profile.h"
 
 struct ordered_function {
-    const struct body *body;
+    const struct function_samples *samples;
     const struct context *frames; /* The callers and then the function; NULL without contexts. */
     size_t position;
 };
 
 typedef ARRAY(struct ordered_function) ordered_function_array;
 
-/* The top level of a settled profile, by name, or with each context just before those that extend
+/* The top level of a finalized profile, by name, or with each context just before those that extend
  * it, which clang relies on to load a subtree. The caller releases the array. */
 ordered_function_array llvm_order_functions(const struct profile *profile);
 

@@ -1,8 +1,9 @@
 #include "common/format/llvm_text.h"
+#include "common/profile/records.h"
 
 #include <ctype.h>
 
-struct draft_body {
+struct draft_function {
     size_t parent;
     struct location site;
     const struct name *name;
@@ -12,20 +13,20 @@ struct draft_body {
 
 struct draft_count {
     enum record_type type;
-    uint32_t body;
+    uint32_t samples;
     struct location location;
     const struct name *target;
     uint64_t count;
 };
 
-/* A checksum is part of every record's key but closes its body, so each function is drafted whole
- * before it is delivered. */
-struct parse {
+/* A checksum is part of every record's key but closes its function profile, so each function is
+ * drafted whole before it is delivered. */
+struct llvm_text_reader {
     struct input *input;
     const struct record_sink *sink;
-    ARRAY(struct draft_body) bodies;
+    ARRAY(struct draft_function) all_samples;
     ARRAY(struct draft_count) counts;
-    ARRAY(uint32_t) open_bodies; /* By depth. */
+    ARRAY(uint32_t) open_functions; /* By depth. */
     unsigned flags, flags_delivered;
 };
 
@@ -38,7 +39,7 @@ bool llvm_text_is_hash(struct text spelling, uint64_t *guid)
     return spelling.size >= FEWEST_DECIMAL_DIGITS && text_to_decimal(spelling, guid);
 }
 
-static const struct name *parse_name(struct parse *parse, struct text text)
+static const struct name *parse_name(struct llvm_text_reader *parse, struct text text)
 {
     uint64_t guid;
 
@@ -48,7 +49,7 @@ static const struct name *parse_name(struct parse *parse, struct text text)
                                           : name_of(parse->sink->keys, text);
 }
 
-static uint64_t parse_number(struct parse *parse, struct text text, const char *what)
+static uint64_t parse_number(struct llvm_text_reader *parse, struct text text, const char *what)
 {
     uint64_t number;
 
@@ -58,7 +59,7 @@ static uint64_t parse_number(struct parse *parse, struct text text, const char *
     return number;
 }
 
-static struct location parse_location(struct parse *parse, struct text text)
+static struct location parse_location(struct llvm_text_reader *parse, struct text text)
 {
     struct location location;
 
@@ -70,53 +71,54 @@ static struct location parse_location(struct parse *parse, struct text text)
     return location;
 }
 
-static void deliver_function(struct parse *parse)
+static void deliver_function(struct llvm_text_reader *parse)
 {
     sink_put_flags(parse->sink, parse->flags & ~parse->flags_delivered);
     parse->flags_delivered = parse->flags;
-    for (size_t i = 1; i < parse->bodies.count; i++) {
-        struct draft_body *body = &parse->bodies.items[i];
-        const struct draft_body *parent = &parse->bodies.items[body->parent];
-        struct frame frame = {FRAME_INLINE, body->site, .name = parent->name,
+    for (size_t i = 1; i < parse->all_samples.count; i++) {
+        struct draft_function *samples = &parse->all_samples.items[i];
+        const struct draft_function *parent = &parse->all_samples.items[samples->parent];
+        struct frame frame = {FRAME_INLINE, samples->site, .name = parent->name,
                               .checksum = parent->checksum};
 
-        body->context = context_extend(parse->sink->keys, parent->context, frame);
+        samples->context = context_extend(parse->sink->keys, parent->context, frame);
     }
     struct record record = {0};
     ARRAY_EACH(count, &parse->counts) {
-        const struct draft_body *body = &parse->bodies.items[count->body];
+        const struct draft_function *samples = &parse->all_samples.items[count->samples];
 
         record.type = count->type;
-        record.context = body->context;
-        record.function = body->name;
-        record.checksum = body->checksum;
+        record.context = samples->context;
+        record.function = samples->name;
+        record.checksum = samples->checksum;
         record.location = count->location;
         record.target = count->target;
         record.count = count->count;
         sink_put(parse->sink, &record);
     }
-    parse->bodies.count = parse->counts.count = parse->open_bodies.count = 0;
+    parse->all_samples.count = parse->counts.count = parse->open_functions.count = 0;
 }
 
-/* To the innermost open body. */
-static void add_count(struct parse *parse, struct draft_count count)
+/* To the innermost open function profile. */
+static void add_count(struct llvm_text_reader *parse, struct draft_count count)
 {
-    count.body = array_last(&parse->open_bodies);
+    count.samples = array_last(&parse->open_functions);
     array_push(&parse->counts, count);
 }
 
-static void open_body(struct parse *parse, struct draft_body body, uint64_t total)
+static void open_samples(struct llvm_text_reader *parse, struct draft_function samples,
+                         uint64_t total)
 {
-    if (parse->open_bodies.count > PROFILE_MAX_NESTING)
+    if (parse->open_functions.count > PROFILE_MAX_NESTING)
         input_fail(parse->input, "inlinees are nested deeper than the limit of %d",
                    PROFILE_MAX_NESTING);
-    array_push(&parse->open_bodies, (uint32_t)parse->bodies.count);
-    array_push(&parse->bodies, body);
+    array_push(&parse->open_functions, (uint32_t)parse->all_samples.count);
+    array_push(&parse->all_samples, samples);
     add_count(parse, (struct draft_count){RECORD_FUNCTION, .count = total});
 }
 
 /* Takes "main:3.1 @ foo:2 @ " off the front, which leaves the function. */
-static const struct context *take_callers(struct parse *parse, struct text *text)
+static const struct context *take_callers(struct llvm_text_reader *parse, struct text *text)
 {
     const struct context *callers = NULL;
 
@@ -142,9 +144,9 @@ static bool split_header(struct text line, struct text *name, struct text *total
     return text_split_last(line, ':', name, head) && text_split_last(*name, ':', name, total);
 }
 
-static void parse_header(struct parse *parse, struct text line)
+static void parse_header(struct llvm_text_reader *parse, struct text line)
 {
-    struct draft_body body = {0};
+    struct draft_function samples = {0};
     struct text name, total, head;
 
     if (!split_header(line, &name, &total, &head))
@@ -154,19 +156,19 @@ static void parse_header(struct parse *parse, struct text line)
         if (!text_take_suffix(&name, "]"))
             input_fail(parse->input, "the context lacks its closing bracket");
         parse->flags |= PROFILE_CONTEXTS;
-        body.context = take_callers(parse, &name);
+        samples.context = take_callers(parse, &name);
     }
-    body.name = parse_name(parse, name);
-    open_body(parse, body, parse_number(parse, total, "total"));
+    samples.name = parse_name(parse, name);
+    open_samples(parse, samples, parse_number(parse, total, "total"));
     uint64_t entries = parse_number(parse, head, "head count");
     if (entries)
         add_count(parse, (struct draft_count){RECORD_HEAD, .count = entries});
 }
 
-static void parse_metadata(struct parse *parse, struct text line)
+static void parse_metadata(struct llvm_text_reader *parse, struct text line)
 {
     if (text_take_prefix(&line, "!CFGChecksum:")) {
-        parse->bodies.items[array_last(&parse->open_bodies)].checksum =
+        parse->all_samples.items[array_last(&parse->open_functions)].checksum =
             parse_number(parse, line, "checksum");
         parse->flags |= PROFILE_PROBES;
     } else if (text_take_prefix(&line, "!Attributes:")) {
@@ -191,8 +193,8 @@ static bool is_digits(struct text text)
 }
 
 /* A name may hold spaces and colons: it runs up to the first word that ends in :COUNT. */
-static void parse_targets(struct parse *parse, enum record_type type, struct location location,
-                          struct text rest)
+static void parse_targets(struct llvm_text_reader *parse, enum record_type type,
+                          struct location location, struct text rest)
 {
     const char *start = NULL;
 
@@ -210,7 +212,7 @@ static void parse_targets(struct parse *parse, enum record_type type, struct loc
         input_fail(parse->input, "expected NAME:COUNT for each target");
 }
 
-static void parse_located(struct parse *parse, struct text line)
+static void parse_located(struct llvm_text_reader *parse, struct text line)
 {
     struct text place, rest, word, name, total;
 
@@ -226,14 +228,14 @@ static void parse_located(struct parse *parse, struct text line)
                                               .count = parse_number(parse, word, "count")});
         parse_targets(parse, RECORD_TARGET, location, rest);
     } else {
-        open_body(parse,
-                  (struct draft_body){array_last(&parse->open_bodies), location,
-                                      .name = parse_name(parse, name)},
-                  parse_number(parse, total, "total"));
+        open_samples(parse,
+                     (struct draft_function){array_last(&parse->open_functions), location,
+                                             .name = parse_name(parse, name)},
+                     parse_number(parse, total, "total"));
     }
 }
 
-static void parse_line(struct parse *parse, struct text line)
+static void parse_line(struct llvm_text_reader *parse, struct text line)
 {
     struct text content = text_trim(line);
     size_t depth = (size_t)(content.data - line.data);
@@ -249,11 +251,11 @@ static void parse_line(struct parse *parse, struct text line)
     }
     if (memchr(line.data, '\t', depth))
         input_fail(parse->input, "indented with a tab; use one space for each level");
-    if (depth > parse->open_bodies.count)
+    if (depth > parse->open_functions.count)
         input_fail(parse->input,
                    "indented by %zu, but at most %zu fits here; use one space for each level",
-                   depth, parse->open_bodies.count);
-    parse->open_bodies.count = depth;
+                   depth, parse->open_functions.count);
+    parse->open_functions.count = depth;
     if (content.data[0] == '!')
         parse_metadata(parse, content);
     else
@@ -281,7 +283,7 @@ static size_t prefetch_names(const struct keys *keys, struct text unread)
 
 void llvm_text_read(struct input *input, const struct record_sink *sink)
 {
-    struct parse parse = {.input = input, .sink = sink};
+    struct llvm_text_reader parse = {.input = input, .sink = sink};
     uint64_t prefetched = 0;
 
     for (struct text line; input_line(input, &line);) {
@@ -290,9 +292,9 @@ void llvm_text_read(struct input *input, const struct record_sink *sink)
         parse_line(&parse, line);
     }
     deliver_function(&parse);
-    array_deinit(&parse.bodies);
+    array_deinit(&parse.all_samples);
     array_deinit(&parse.counts);
-    array_deinit(&parse.open_bodies);
+    array_deinit(&parse.open_functions);
 }
 
 bool llvm_text_recognizes(struct input *input)

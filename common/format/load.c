@@ -1,9 +1,9 @@
 #include "common/format/load.h"
 
 #include "common/format/gcc.h"
+#include "common/format/instrprof_file.h"
 #include "common/format/llvm_binary.h"
 #include "common/format/llvm_text.h"
-#include "common/instr/file.h"
 #include "common/profile/records.h"
 
 struct file_format {
@@ -16,7 +16,7 @@ struct file_format {
 static const struct file_format formats[] = {
     {llvm_binary_recognizes, llvm_binary_read},
     {gcc_recognizes, gcc_read},
-    {instr_file_recognizes, instr_file_read},
+    {instrprof_file_recognizes, instrprof_file_read},
     {llvm_text_recognizes, llvm_text_read},
 };
 

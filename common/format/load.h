@@ -3,8 +3,8 @@
 #ifndef COMMON_FORMAT_LOAD_H
 #define COMMON_FORMAT_LOAD_H
 
-#include "common/format/sink.h"
 #include "common/profile/profile.h"
+#include "common/stream/sink.h"
 
 /* Delivers the file's content as stream records. `fragment` accepts a stream that was cut. */
 void load_records(const char *path, bool fragment, struct record_sink sink);

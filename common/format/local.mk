@@ -6,6 +6,16 @@ libcommon_a_SOURCES += \
 	common/format/gcc_layout.h \
 	common/format/gcc_read.c \
 	common/format/gcc_write.c \
+	common/format/instrprof_codec.c \
+	common/format/instrprof_codec.h \
+	common/format/instrprof_file.c \
+	common/format/instrprof_file.h \
+	common/format/instrprof_indexed.h \
+	common/format/instrprof_indexed_read.c \
+	common/format/instrprof_indexed_write.c \
+	common/format/instrprof_text.h \
+	common/format/instrprof_text_read.c \
+	common/format/instrprof_text_write.c \
 	common/format/llvm_binary.h \
 	common/format/llvm_binary_read.c \
 	common/format/llvm_binary_write.c \
@@ -19,7 +29,4 @@ libcommon_a_SOURCES += \
 	common/format/load.c \
 	common/format/load.h \
 	common/format/name_table.c \
-	common/format/name_table.h \
-	common/format/perf_data.h \
-	common/format/sink.c \
-	common/format/sink.h
+	common/format/name_table.h

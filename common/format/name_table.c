@@ -8,15 +8,15 @@ static void add_name(struct name_table *table, const struct name *name)
     table->positions[name->id] = 1;
 }
 
-static void add_body(struct name_table *table, const struct body *body)
+static void add_samples(struct name_table *table, const struct function_samples *samples)
 {
-    add_name(table, body->name);
-    ARRAY_EACH(target, &body->targets)
+    add_name(table, samples->name);
+    ARRAY_EACH(target, &samples->targets)
         add_name(table, target->name);
-    ARRAY_EACH(vtable, &body->vtables)
+    ARRAY_EACH(vtable, &samples->vtables)
         add_name(table, vtable->name);
-    ARRAY_EACH(inlinee, &body->inlinees)
-        add_body(table, *inlinee);
+    ARRAY_EACH(inlinee, &samples->inlinees)
+        add_samples(table, *inlinee);
 }
 
 struct name_table name_table_of(const struct profile *profile)
@@ -24,7 +24,7 @@ struct name_table name_table_of(const struct profile *profile)
     struct name_table table = {.positions = xcalloc(profile->keys->names.count, sizeof(uint32_t))};
 
     ARRAY_EACH(function, &profile->functions) {
-        add_body(&table, *function);
+        add_samples(&table, *function);
         for (const struct context *caller = (*function)->callers; caller; caller = caller->parent)
             add_name(&table, caller->frame.name);
     }
@@ -49,16 +49,16 @@ size_t name_table_hashed(const struct name_table *table)
     return table->sorted.count - plain;
 }
 
-struct name_census count_names(const struct profile *profile)
+struct name_counts count_names(const struct profile *profile)
 {
     bool any_hashed = false;
 
     ARRAY_EACH(name, &profile->keys->names)
         any_hashed |= !(*name)->text;
     if (!any_hashed)
-        return (struct name_census){0};
+        return (struct name_counts){0};
     struct name_table table = name_table_of(profile);
     size_t hashed = name_table_hashed(&table), all = table.sorted.count;
     name_table_deinit(&table);
-    return (struct name_census){hashed, all - hashed};
+    return (struct name_counts){hashed, all - hashed};
 }

@@ -1,4 +1,5 @@
-/* The names that a profile's bodies use, numbered in an order that depends on them alone. */
+/* The names that a profile's function profiles use, numbered in an order that depends on them
+ * alone. */
 #ifndef COMMON_FORMAT_NAME_TABLE_H
 #define COMMON_FORMAT_NAME_TABLE_H
 
@@ -21,11 +22,11 @@ static inline uint32_t name_table_position(const struct name_table *table, const
 /* How many are known only by their hash. They come last. */
 size_t name_table_hashed(const struct name_table *table);
 
-struct name_census {
+struct name_counts {
     size_t hashed, plain; /* Both are 0 if the keys hold no hashed name at all. */
 };
 
 /* Of the names that a table would hold. */
-struct name_census count_names(const struct profile *profile);
+struct name_counts count_names(const struct profile *profile);
 
 #endif

@@ -1,7 +1,7 @@
 libcommon_a_SOURCES += \
-	common/profile/counts.c \
-	common/profile/layout.c \
-	common/profile/layout.h \
+	common/profile/flatten.c \
+	common/profile/flatten.h \
+	common/profile/function_samples.c \
 	common/profile/noise.c \
 	common/profile/noise.h \
 	common/profile/profile.c \

@@ -23,12 +23,12 @@ static struct table pool_lines(const struct profile *profile)
 {
     struct table pool = TABLE_OF(struct pooled_line);
 
-    ARRAY_EACH(body, &profile->bodies)
-        ARRAY_EACH(line, &(*body)->lines) {
+    ARRAY_EACH(function_samples, &profile->all_samples)
+        ARRAY_EACH(line, &(*function_samples)->lines) {
             if (!line->count)
                 continue;
-            struct pooled_line *pooled =
-                table_insert(&pool, &(struct pooled_line){.key = {(*body)->name, line->location}});
+            struct pooled_line *pooled = table_insert(
+                &pool, &(struct pooled_line){.key = {(*function_samples)->name, line->location}});
             pooled->count += (double)line->count;
         }
     return pool;

@@ -9,7 +9,7 @@ struct noise {
     double longer; /* How many times as long to record; at most 1 if there are enough samples. */
 };
 
-/* Of a settled profile. `samples` is the sum of its `symbolized` records, or 0 if unknown. */
+/* Of a finalized profile. `samples` is the sum of its `symbolized` records, or 0 if unknown. */
 struct noise profile_noise(const struct profile *profile, uint64_t samples);
 
 /* One sentence on too few samples and the remedy, or NULL if there are enough. The caller frees it.

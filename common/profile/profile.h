@@ -1,17 +1,17 @@
-/* A sample profile in memory, shaped as compilers see it: top-level bodies, each a function in a
- * calling context, with inlinees nested inside. Build it with profile_take or the adding functions
- * in any order, then call profile_settle before reading it. */
+/* A sample profile in memory, shaped as compilers see it: top-level function profiles, each a
+ * function in a calling context, with inlinees nested inside. Build it with profile_take or the
+ * adding functions in any order, then call profile_finalize before reading it. */
 #ifndef COMMON_PROFILE_PROFILE_H
 #define COMMON_PROFILE_PROFILE_H
 
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 /* Code may recurse over inlinees, as they are never nested deeper. */
 enum { PROFILE_MAX_NESTING = 2048 };
 
 enum profile_flag {
     PROFILE_PROBES = 1,         /* Locations are pseudo-probes. Also set by any checksum. */
-    PROFILE_CONTEXTS = 2,       /* Also set by any body with callers. */
+    PROFILE_CONTEXTS = 2,       /* Also set by any function profile with callers. */
     PROFILE_FLOW_SENSITIVE = 4, /* Discriminators are kept undecoded. */
     PROFILE_PARTIAL = 8,        /* What has no samples is unknown rather than cold. */
     PROFILE_PREINLINED = 16,
@@ -19,7 +19,7 @@ enum profile_flag {
     PROFILE_UNIQUE_NAMES = 64, /* Hashed names include their .__uniq.N suffixes. */
 };
 
-enum body_attribute {
+enum function_attribute {
     ATTRIBUTE_WAS_INLINED = 1,
     ATTRIBUTE_SHOULD_INLINE = 2,
     ATTRIBUTE_COPIED_TO_BASE = 4,
@@ -37,88 +37,100 @@ struct target {
 };
 
 typedef ARRAY(struct target) target_array;
-typedef ARRAY(struct body *) body_array;
+typedef ARRAY(struct function_samples *) function_samples_array;
 
 /* Owned by its profile, and never moved. Versions of a function with different checksums are
- * different bodies. */
-struct body {
+ * different function profiles. */
+struct function_samples {
     const struct name *name;
-    uint64_t checksum;             /* 0 in line-based profiles. */
-    const struct context *callers; /* FRAME_CALL frames; NULL in inlinees and base profiles. */
-    struct body *parent;           /* NULL at top level. */
-    struct location site;          /* In the parent. */
-    uint32_t id;                   /* Its position in profile.bodies. */
-    uint16_t nesting;              /* 0 at top level. */
-    bool has_total;                /* If not, settling sums the lines and the inlinees' totals. */
+    uint64_t checksum;               /* 0 in line-based profiles. */
+    const struct context *callers;   /* FRAME_CALL frames; NULL in inlinees and base profiles. */
+    struct function_samples *parent; /* NULL at top level. */
+    struct location site;            /* In the parent. */
+    uint32_t id;                     /* Its position in profile.bodies. */
+    uint16_t nesting;                /* 0 at top level. */
+    bool has_total; /* If not, finalizing sums the lines and the inlinees' totals. */
     uint64_t total, head, attributes;
 
-    /* Once settled, these have no repeats and go by location, then name, then checksum. Every
+    /* Once finalized, these have no repeats and go by location, then name, then checksum. Every
      * call target's location then has a line, which is 0 if none was given. */
     ARRAY(struct line) lines;
     target_array targets, vtables;
-    body_array inlinees;
+    function_samples_array inlinees;
 };
 
 struct profile {
     struct keys *keys; /* Borrowed. */
     unsigned flags;
-    body_array functions; /* The top level; once settled, by callers, name and checksum. */
-    body_array bodies;    /* All of them, parents before their inlinees. */
-    ARRAY(const struct name *) symbols; /* The symbol list; once settled, by name. */
+    function_samples_array
+        functions; /* The top level; once finalized, by callers, name and checksum. */
+    function_samples_array all_samples; /* All of them, parents before their inlinees. */
+    ARRAY(const struct name *) symbols; /* The symbol list; once finalized, by name. */
 
     struct arena arena;
     struct index index;
-    body_array body_by_context; /* For profile_body: the last inlinee found in each context. */
-    struct body *last;          /* For profile_body, with the context that it was asked for. */
+    function_samples_array
+        samples_by_context; /* For profile_samples_for: the last inlinee found in each context. */
+    struct function_samples
+        *last; /* For profile_samples_for, with the context that it was asked for. */
     const struct context *last_context;
 };
 
 void profile_init(struct profile *profile, struct keys *keys);
 void profile_deinit(struct profile *profile);
 
-/* These find a body, making it if it is new. profile_inlinee fails past PROFILE_MAX_NESTING. */
-NEVER_NULL struct body *profile_function(struct profile *profile, const struct context *callers,
-                                         const struct name *name, uint64_t checksum);
-NEVER_NULL struct body *profile_inlinee(struct profile *profile, struct body *parent,
-                                        struct location site, const struct name *name,
-                                        uint64_t checksum);
+/* These find a function profile, making it if it is new. profile_inlinee fails past
+ * PROFILE_MAX_NESTING. */
+NEVER_NULL struct function_samples *profile_function(struct profile *profile,
+                                                     const struct context *callers,
+                                                     const struct name *name, uint64_t checksum);
+NEVER_NULL struct function_samples *profile_inlinee(struct profile *profile,
+                                                    struct function_samples *parent,
+                                                    struct location site, const struct name *name,
+                                                    uint64_t checksum);
 /* By a record's context: frames up to the last FRAME_CALL are callers, and the rest nest. */
-NEVER_NULL struct body *profile_body(struct profile *profile, const struct context *context,
-                                     const struct name *name, uint64_t checksum);
+NEVER_NULL struct function_samples *profile_samples_for(struct profile *profile,
+                                                        const struct context *context,
+                                                        const struct name *name, uint64_t checksum);
 
 /* Returns NULL rather than make one. */
-struct body *profile_find_function(const struct profile *profile, const struct context *callers,
-                                   const struct name *name, uint64_t checksum);
+struct function_samples *profile_find_function(const struct profile *profile,
+                                               const struct context *callers,
+                                               const struct name *name, uint64_t checksum);
 
 /* These add to what is there. */
-void body_add_total(struct body *body, uint64_t count);
-void body_add_line(struct body *body, struct location location, uint64_t count);
-void body_add_target(struct body *body, struct location location, const struct name *callee,
-                     uint64_t count);
-void body_add_vtable(struct body *body, struct location location, const struct name *vtable,
-                     uint64_t count);
+void function_samples_add_total(struct function_samples *samples, uint64_t count);
+void function_samples_add_line(struct function_samples *samples, struct location location,
+                               uint64_t count);
+void function_samples_add_target(struct function_samples *samples, struct location location,
+                                 const struct name *callee, uint64_t count);
+void function_samples_add_vtable(struct function_samples *samples, struct location location,
+                                 const struct name *vtable, uint64_t count);
 /* Total, head, attributes, lines, targets and vtables, but not inlinees. */
-void body_add_counts(struct body *into, const struct body *from);
+void function_samples_add_counts(struct function_samples *into,
+                                 const struct function_samples *from);
 /* The same, with inlinees. `from` may be another profile's with the same keys, and must not be
  * `into` or hold it. */
-void profile_add_body(struct profile *profile, struct body *into, const struct body *from);
+void profile_add_samples(struct profile *profile, struct function_samples *into,
+                         const struct function_samples *from);
 
 /* Sorts, merges repeats and derives missing totals. It may be called again after more changes. */
-void profile_settle(struct profile *profile);
-/* The same for one body, whose inlinees are settled. */
-void body_settle(struct body *body);
+void profile_finalize(struct profile *profile);
+/* The same for one function profile, whose inlinees are finalized. */
+void function_samples_finalize(struct function_samples *samples);
 
-/* These need a settled profile. */
-struct line *body_find_line(const struct body *body, struct location location);
+/* These need a finalized profile. */
+struct line *function_samples_find_line(const struct function_samples *samples,
+                                        struct location location);
 /* How many targets, from position `first` on, are at this location. */
 size_t targets_at(const target_array *targets, size_t first, struct location location);
-/* How often the body was entered, going by its first location as compilers do. */
-uint64_t body_entry_estimate(const struct body *body);
+/* How often the function profile was entered, going by its first location as compilers do. */
+uint64_t function_samples_entry_estimate(const struct function_samples *samples);
 
 /* The head count where one was measured, and otherwise the estimate. */
-static inline uint64_t body_entries(const struct body *body)
+static inline uint64_t function_samples_entries(const struct function_samples *samples)
 {
-    return body->head ? body->head : body_entry_estimate(body);
+    return samples->head ? samples->head : function_samples_entry_estimate(samples);
 }
 
 #endif

@@ -19,26 +19,26 @@ unsigned profile_flag_of(const struct label *name)
     return 0;
 }
 
-void body_take(struct body *body, const struct record *record)
+void function_samples_take(struct function_samples *samples, const struct record *record)
 {
     switch (record->type) {
     case RECORD_FUNCTION:
-        body_add_total(body, record->count);
+        function_samples_add_total(samples, record->count);
         break;
     case RECORD_HEAD:
-        body->head = count_add(body->head, record->count);
+        samples->head = count_add(samples->head, record->count);
         break;
     case RECORD_ATTRIBUTES:
-        body->attributes |= record->count;
+        samples->attributes |= record->count;
         break;
     case RECORD_LINE:
-        body_add_line(body, record->location, record->count);
+        function_samples_add_line(samples, record->location, record->count);
         break;
     case RECORD_TARGET:
-        body_add_target(body, record->location, record->target, record->count);
+        function_samples_add_target(samples, record->location, record->target, record->count);
         break;
     default:
-        body_add_vtable(body, record->location, record->target, record->count);
+        function_samples_add_vtable(samples, record->location, record->target, record->count);
     }
 }
 
@@ -57,7 +57,8 @@ bool profile_take(struct profile *profile, const struct reader *reader, const st
     if (record->context && record->context->kinds & FRAME_ADDRESS)
         reader_fail(reader, "the context of a %s record must name functions, not addresses",
                     record_spelling(record->type));
-    body_take(profile_body(profile, record->context, record->function, record->checksum), record);
+    function_samples_take(
+        profile_samples_for(profile, record->context, record->function, record->checksum), record);
     return true;
 }
 
@@ -66,7 +67,7 @@ void profile_read(struct profile *profile, struct reader *reader, struct writer 
     for (const struct record *record; (record = reader_next(reader));)
         if (!profile_take(profile, reader, record) && others)
             writer_put(others, record);
-    profile_settle(profile);
+    profile_finalize(profile);
 }
 
 static void put_count(struct writer *writer, struct record *record, enum record_type type,
@@ -88,32 +89,33 @@ static void put_targets(struct writer *writer, struct record *record, enum recor
 }
 
 static void put_counts(struct writer *writer, const struct context *context,
-                       const struct body *body)
+                       const struct function_samples *samples)
 {
-    struct record record = {.context = context, .function = body->name, .checksum = body->checksum};
+    struct record record = {
+        .context = context, .function = samples->name, .checksum = samples->checksum};
 
-    put_count(writer, &record, RECORD_FUNCTION, body->total);
-    if (body->head)
-        put_count(writer, &record, RECORD_HEAD, body->head);
-    if (body->attributes)
-        put_count(writer, &record, RECORD_ATTRIBUTES, body->attributes);
-    ARRAY_EACH(line, &body->lines) {
+    put_count(writer, &record, RECORD_FUNCTION, samples->total);
+    if (samples->head)
+        put_count(writer, &record, RECORD_HEAD, samples->head);
+    if (samples->attributes)
+        put_count(writer, &record, RECORD_ATTRIBUTES, samples->attributes);
+    ARRAY_EACH(line, &samples->lines) {
         record.location = line->location;
         put_count(writer, &record, RECORD_LINE, line->count);
     }
-    put_targets(writer, &record, RECORD_TARGET, &body->targets);
-    put_targets(writer, &record, RECORD_VTABLE, &body->vtables);
+    put_targets(writer, &record, RECORD_TARGET, &samples->targets);
+    put_targets(writer, &record, RECORD_VTABLE, &samples->vtables);
 }
 
-static void put_body(struct writer *writer, struct keys *keys, const struct context *context,
-                     const struct body *body)
+static void put_samples(struct writer *writer, struct keys *keys, const struct context *context,
+                        const struct function_samples *samples)
 {
-    put_counts(writer, context, body);
-    ARRAY_EACH(inlinee, &body->inlinees) {
-        struct frame frame = {FRAME_INLINE, (*inlinee)->site, .name = body->name,
-                              .checksum = body->checksum};
+    put_counts(writer, context, samples);
+    ARRAY_EACH(inlinee, &samples->inlinees) {
+        struct frame frame = {FRAME_INLINE, (*inlinee)->site, .name = samples->name,
+                              .checksum = samples->checksum};
 
-        put_body(writer, keys, context_extend(keys, context, frame), *inlinee);
+        put_samples(writer, keys, context_extend(keys, context, frame), *inlinee);
     }
 }
 
@@ -129,7 +131,16 @@ void profile_write(const struct profile *profile, struct writer *writer)
 {
     profile_write_flags(profile->flags, profile->keys, writer);
     ARRAY_EACH(function, &profile->functions)
-        put_body(writer, profile->keys, (*function)->callers, *function);
+        put_samples(writer, profile->keys, (*function)->callers, *function);
     ARRAY_EACH(symbol, &profile->symbols)
         writer_put(writer, &(struct record){RECORD_SYMBOL, .function = *symbol});
+}
+
+void sink_put_flags(const struct record_sink *sink, unsigned flags)
+{
+    for (; flags; flags &= flags - 1) {
+        const char *name = profile_flag_name(flags & -flags);
+
+        sink_put(sink, &(struct record){RECORD_FLAG, .label = label_of(sink->keys, text_of(name))});
+    }
 }

@@ -2,7 +2,7 @@
 
 #include "common/base/count.h"
 #include "common/base/radix.h"
-#include "common/profile/layout.h"
+#include "common/profile/flatten.h"
 
 struct frequency {
     uint64_t key; /* A count. */
@@ -50,13 +50,13 @@ void summary_finish(struct summary *summary)
     table_deinit(&summary->frequencies);
 }
 
-static void add_body(struct summary *summary, const struct body *body)
+static void add_samples(struct summary *summary, const struct function_samples *samples)
 {
-    ARRAY_EACH(line, &body->lines)
+    ARRAY_EACH(line, &samples->lines)
         summary_add(summary, line->count);
-    ARRAY_EACH(inlinee, &body->inlinees)
+    ARRAY_EACH(inlinee, &samples->inlinees)
         if (!((*inlinee)->attributes & ATTRIBUTE_COPIED_TO_BASE))
-            add_body(summary, *inlinee);
+            add_samples(summary, *inlinee);
 }
 
 struct summary profile_summarize(const struct profile *profile)
@@ -73,7 +73,7 @@ struct summary profile_summarize(const struct profile *profile)
     ARRAY_EACH(function, &profile->functions) {
         summary.functions++;
         summary.max_head = MAX(summary.max_head, (*function)->head);
-        add_body(&summary, *function);
+        add_samples(&summary, *function);
     }
     summary_finish(&summary);
     profile_deinit(&merged);

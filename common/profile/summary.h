@@ -25,7 +25,7 @@ void summary_start(struct summary *summary);
 void summary_add(struct summary *summary, uint64_t count);
 void summary_finish(struct summary *summary);
 
-/* Of a settled profile, with contexts merged by function. Nothing is left to release. */
+/* Of a finalized profile, with contexts merged by function. Nothing is left to release. */
 struct summary profile_summarize(const struct profile *profile);
 
 /* The least count at the first cutoff that is no lower than this one. */

@@ -53,7 +53,7 @@ static const struct name *parse_function(struct parser *parser, struct text text
 {
     const struct name *last = parser->last_name;
 
-    if (!last || !last->tame || !text_equal(name_text(last), text))
+    if (!last || !last->is_plain || !text_equal(name_text(last), text))
         parser->last_name = parse_name(parser, text);
     return parser->last_name;
 }
@@ -77,7 +77,7 @@ static const struct label *parse_in_lower_case(struct parser *parser, struct tex
 static const struct label *parse_binary_like(struct parser *parser, struct text text,
                                              const struct label *likely)
 {
-    if (likely && likely->tame && text_equal(label_text(likely), text))
+    if (likely && likely->is_plain && text_equal(label_text(likely), text))
         return likely;
     return is_build_id(text) ? parse_in_lower_case(parser, text) : parse_label(parser, text);
 }
@@ -157,16 +157,17 @@ static bool parse_context(struct parser *parser, struct text text)
 }
 
 /* A list that is being read from left to right. */
-struct scan {
+struct field_scanner {
     const char *next, *end;
 };
 
-static struct scan scan_list(struct text text)
+static struct field_scanner scan_list(struct text text)
 {
-    return (struct scan){text.data, text_is(text, "-") ? text.data : text.data + text.size};
+    return (struct field_scanner){text.data,
+                                  text_is(text, "-") ? text.data : text.data + text.size};
 }
 
-static bool scan_char(struct scan *scan, char c)
+static bool scan_char(struct field_scanner *scan, char c)
 {
     bool found = scan->next < scan->end && *scan->next == c;
 
@@ -175,7 +176,7 @@ static bool scan_char(struct scan *scan, char c)
 }
 
 /* After an item: passes a comma, spaces or both, which another item must follow; or the end. */
-static inline bool scan_separator(struct scan *scan)
+static inline bool scan_separator(struct field_scanner *scan)
 {
     const char *start = scan->next;
 
@@ -187,7 +188,7 @@ static inline bool scan_separator(struct scan *scan)
     return scan->next > start && scan->next < scan->end;
 }
 
-static struct text scan_item(struct scan *scan)
+static struct text scan_item(struct field_scanner *scan)
 {
     const char *start = scan->next;
 
@@ -197,7 +198,7 @@ static struct text scan_item(struct scan *scan)
 }
 
 /* Most of unwind's time goes here. A table spares it the guess between a digit and a letter. */
-static inline bool scan_hex(struct scan *scan, uint64_t *number)
+static inline bool scan_hex(struct field_scanner *scan, uint64_t *number)
 {
     /* clang-format off */
     static const uint8_t values_plus_one[256] = {
@@ -218,13 +219,13 @@ static inline bool scan_hex(struct scan *scan, uint64_t *number)
     return next > start && next - start <= 16;
 }
 
-__attribute__((always_inline)) static inline bool scan_place(const struct parser *parser,
-                                                             struct scan *scan, struct place *place)
+__attribute__((always_inline)) static inline bool
+scan_place(const struct parser *parser, struct field_scanner *scan, struct code_address *place)
 {
     const char *start = scan->next;
     uint64_t position = 0;
 
-    *place = (struct place){0};
+    *place = (struct code_address){0};
     if (scan_char(scan, '?'))
         return true;
     if (!scan_hex(scan, &place->address))
@@ -239,7 +240,7 @@ __attribute__((always_inline)) static inline bool scan_place(const struct parser
     return true;
 }
 
-static bool scan_decimal(struct scan *scan, uint64_t *number)
+static bool scan_decimal(struct field_scanner *scan, uint64_t *number)
 {
     enum { DIGITS_THAT_ALWAYS_FIT = 19 };
     const char *start = scan->next, *next = start;
@@ -254,7 +255,7 @@ static bool scan_decimal(struct scan *scan, uint64_t *number)
     return next > start;
 }
 
-static bool parse_vector(struct parser *parser, struct scan scan)
+static bool parse_vector(struct parser *parser, struct field_scanner scan)
 {
     for (parser->numbers.count = 0; scan.next < scan.end;) {
         uint64_t number;
@@ -267,7 +268,7 @@ static bool parse_vector(struct parser *parser, struct scan scan)
     return true;
 }
 
-static bool parse_binaries(struct parser *parser, struct scan scan)
+static bool parse_binaries(struct parser *parser, struct field_scanner scan)
 {
     size_t last_count = parser->binaries.count;
 
@@ -287,30 +288,30 @@ static bool parse_binaries(struct parser *parser, struct scan scan)
     return true;
 }
 
-static bool parse_stack(struct parser *parser, struct scan scan)
+static bool parse_stack(struct parser *parser, struct field_scanner scan)
 {
-    for (parser->places.count = 0; scan.next < scan.end;) {
-        struct place place;
+    for (parser->addresses.count = 0; scan.next < scan.end;) {
+        struct code_address place;
 
         if (!scan_place(parser, &scan, &place) || !scan_separator(&scan))
             return false;
-        array_push(&parser->places, place);
+        array_push(&parser->addresses, place);
     }
-    parser->record.stack = (struct place_list){parser->places.items, parser->places.count};
+    parser->record.stack = (struct call_chain){parser->addresses.items, parser->addresses.count};
     return true;
 }
 
-static bool parse_branches(struct parser *parser, struct scan scan)
+static bool parse_branches(struct parser *parser, struct field_scanner scan)
 {
-    for (parser->jumps.count = 0; scan.next < scan.end;) {
-        struct jump jump;
+    for (parser->entries.count = 0; scan.next < scan.end;) {
+        struct branch_entry jump;
 
         if (!scan_place(parser, &scan, &jump.from) || !scan_char(&scan, '>') ||
             !scan_place(parser, &scan, &jump.to) || !scan_separator(&scan))
             return false;
-        array_push(&parser->jumps, jump);
+        array_push(&parser->entries, jump);
     }
-    parser->record.branches = (struct jump_list){parser->jumps.items, parser->jumps.count};
+    parser->record.branches = (struct branch_stack){parser->entries.items, parser->entries.count};
     return true;
 }
 
@@ -326,9 +327,9 @@ bool parser_parse_field(struct parser *parser, const struct field_schema *field,
         return text_to_hex(text, member);
     case FIELD_LOCATION:
         return location_parse(text, member);
-    case FIELD_HEAT:
-        record->count = text_is_any_case(text, "hot") ? HEAT_HOT : HEAT_WARM;
-        return record->count == HEAT_HOT || text_is_any_case(text, "warm");
+    case FIELD_HOTNESS:
+        record->count = text_is_any_case(text, "hot") ? HOTNESS_HOT : HOTNESS_WARM;
+        return record->count == HOTNESS_HOT || text_is_any_case(text, "warm");
     case FIELD_NAME:
         *(const struct name **)member =
             member == &record->function ? parse_function(parser, text) : parse_name(parser, text);

@@ -6,11 +6,12 @@ libcommon_a_SOURCES += \
 	common/stream/lookahead.h \
 	common/stream/parser.c \
 	common/stream/parser.h \
+	common/stream/print.c \
+	common/stream/print.h \
 	common/stream/reader.c \
 	common/stream/reader.h \
 	common/stream/record.c \
 	common/stream/record.h \
-	common/stream/spell.c \
-	common/stream/spell.h \
+	common/stream/sink.h \
 	common/stream/writer.c \
 	common/stream/writer.h

@@ -2,13 +2,13 @@
 
 enum { BATCH = 96, NAMES_IN_LINE = 3, MOST_BYTES = 32 * 1024, NAMES_THAT_FIT_IN_CACHE = 8192 };
 
-struct batch {
+struct prefetch_batch {
     struct text names[BATCH];
     size_t count;
-    struct text body; /* The context and function of the last line. */
+    struct text samples; /* The context and function of the last line. */
 };
 
-static void add_frame(struct batch *batch, struct text frame)
+static void add_frame(struct prefetch_batch *batch, struct text frame)
 {
     struct text name, rest;
 
@@ -17,7 +17,7 @@ static void add_frame(struct batch *batch, struct text frame)
 }
 
 /* The other lines about an instrumented function mostly follow its counters. */
-static bool add_instrumented(struct batch *batch, struct text type, struct text line)
+static bool add_instrumented(struct prefetch_batch *batch, struct text type, struct text line)
 {
     struct text function, rest;
 
@@ -28,17 +28,17 @@ static bool add_instrumented(struct batch *batch, struct text type, struct text 
 }
 
 /* Takes every other line for "TYPE CONTEXT FUNCTION ...", or for a context's definition. */
-static void add_line(struct batch *batch, struct text line)
+static void add_line(struct prefetch_batch *batch, struct text line)
 {
     struct text type, context, function, rest, callee;
 
     if (!text_split(line, '\t', &type, &line) || add_instrumented(batch, type, line))
         return;
-    bool same_body = batch->body.size && line.size > batch->body.size &&
-                     memcmp(line.data, batch->body.data, batch->body.size) == 0;
-    if (!same_body && text_split(line, '\t', &context, &rest) &&
+    bool same_samples = batch->samples.size && line.size > batch->samples.size &&
+                        memcmp(line.data, batch->samples.data, batch->samples.size) == 0;
+    if (!same_samples && text_split(line, '\t', &context, &rest) &&
         text_split(rest, '\t', &function, &rest)) {
-        batch->body = (struct text){line.data, (size_t)(rest.data - line.data)};
+        batch->samples = (struct text){line.data, (size_t)(rest.data - line.data)};
         if (text_is(type, "context")) {
             add_frame(batch, function);
             add_frame(batch, rest);
@@ -55,11 +55,11 @@ static void add_line(struct batch *batch, struct text line)
 size_t look_ahead(const struct keys *keys, struct text unread)
 {
     struct text rest = {unread.data, MIN(unread.size, MOST_BYTES)}, line;
-    struct batch batch;
+    struct prefetch_batch batch;
 
     if (keys->names_by_text.count < NAMES_THAT_FIT_IN_CACHE)
         return rest.size;
-    batch.count = batch.body.size = 0;
+    batch.count = batch.samples.size = 0;
     while (batch.count + NAMES_IN_LINE <= BATCH && text_split(rest, '\n', &line, &rest))
         add_line(&batch, line);
     names_prefetch(keys, batch.names, batch.count);

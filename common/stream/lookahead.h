@@ -3,7 +3,7 @@
 #ifndef COMMON_STREAM_LOOKAHEAD_H
 #define COMMON_STREAM_LOOKAHEAD_H
 
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 /* Prefetches the names in the first lines of `unread`, and returns how many bytes those hold. It
  * changes nothing, so the lines need not be valid. */

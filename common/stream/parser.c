@@ -19,11 +19,11 @@ void parser_deinit(struct parser *parser)
 {
     array_deinit(&parser->numbers);
     array_deinit(&parser->binaries);
-    array_deinit(&parser->places);
-    array_deinit(&parser->jumps);
+    array_deinit(&parser->addresses);
+    array_deinit(&parser->entries);
     buffer_deinit(&parser->unescaped);
     buffer_deinit(&parser->last_context_text);
-    buffer_deinit(&parser->last_body.text);
+    buffer_deinit(&parser->last_function.text);
 }
 
 struct fields {
@@ -109,7 +109,7 @@ static const char *expected_form(enum field_kind kind)
         [FIELD_NUMBER] = "a whole decimal number below 2^64",
         [FIELD_ADDRESS] = "a hexadecimal number",
         [FIELD_LOCATION] = "OFFSET or OFFSET.DISCRIMINATOR",
-        [FIELD_HEAT] = "warm or hot",
+        [FIELD_HOTNESS] = "warm or hot",
         [FIELD_NAME] = "a name, or md5: and 16 hexadecimal digits",
         [FIELD_CONTEXT] = "-, #ID, or frames such as main:3 joined by \" @ \"",
         [FIELD_ID] = "#ID",
@@ -137,27 +137,28 @@ static void check_fields_agree(const struct parser *parser)
                 parser_fail(parser, "invalid BYTES: %ju is above 255", (uintmax_t)*byte);
 }
 
-/* The quick way for a well-formed line with the same body as the one before, whose results are
- * still in place. */
-static bool parse_with_last_body(struct parser *parser, struct text line)
+/* The quick way for a well-formed line with the same function key as the one before, whose results
+ * are still in place. */
+static bool parse_with_last_samples(struct parser *parser, struct text line)
 {
-    struct text body = buffer_text(&parser->last_body.text), word = {line.data, 0};
+    struct text samples = buffer_text(&parser->last_function.text), word = {line.data, 0};
     enum record_type type = RECORD_FUNCTION;
 
     while (word.size < line.size && line.data[word.size] != '\t')
         word.size++;
     line = text_after(line, word.size);
-    if (!body.size || line.size < body.size || memcmp(line.data, body.data, body.size) != 0)
+    if (!samples.size || line.size < samples.size ||
+        memcmp(line.data, samples.data, samples.size) != 0)
         return false;
     while (word.size != record_schemas[type].spelling.size ||
            word.data[0] != record_schemas[type].spelling.data[0])
-        if (!record_has_body(++type))
+        if (!record_names_function(++type))
             return false;
     const struct record_schema *schema = &record_schemas[type];
     if (!text_equal(word, schema->spelling))
         return false;
-    const char *next = line.data + body.size, *end = line.data + line.size;
-    for (size_t i = BODY_FIELDS;; next++) {
+    const char *next = line.data + samples.size, *end = line.data + line.size;
+    for (size_t i = FUNCTION_KEY_FIELDS;; next++) {
         struct text field = {next, 0};
 
         while (next < end && *next != '\t' && *next != ' ')
@@ -171,28 +172,29 @@ static bool parse_with_last_body(struct parser *parser, struct text line)
             break;
     }
     parser->record.type = type;
-    parser->record.context = parser->last_body.context;
+    parser->record.context = parser->last_function.context;
     return true;
 }
 
-static void remember_body(struct parser *parser, const struct fields *fields)
+static void remember_samples(struct parser *parser, const struct fields *fields)
 {
     const char *start = fields->items[0].data + fields->items[0].size;
 
-    if (!fields->tabs || fields->count <= BODY_FIELDS + 1 || !record_has_body(parser->record.type))
+    if (!fields->tabs || fields->count <= FUNCTION_KEY_FIELDS + 1 ||
+        !record_names_function(parser->record.type))
         return;
-    buffer_add(&parser->last_body.text, start,
-               (size_t)(fields->items[BODY_FIELDS + 1].data - start));
-    parser->last_body.context = parser->record.context;
+    buffer_add(&parser->last_function.text, start,
+               (size_t)(fields->items[FUNCTION_KEY_FIELDS + 1].data - start));
+    parser->last_function.context = parser->record.context;
 }
 
 void parser_parse(struct parser *parser, struct text line)
 {
     struct fields fields;
 
-    if (parse_with_last_body(parser, line))
+    if (parse_with_last_samples(parser, line))
         return;
-    parser->last_body.text.size = 0;
+    parser->last_function.text.size = 0;
     fields.items[0] = line;
     split(line, &fields);
     parser->record.type = find_type(parser, fields.items[0]);
@@ -209,5 +211,5 @@ void parser_parse(struct parser *parser, struct text line)
                         TEXT_SHOWN(fields.items[i]), expected_form(field->kind));
     }
     check_fields_agree(parser);
-    remember_body(parser, &fields);
+    remember_samples(parser, &fields);
 }

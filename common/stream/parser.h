@@ -22,8 +22,8 @@ struct parser {
     /* Room for the record's lists. */
     ARRAY(uint64_t) numbers;
     ARRAY(const struct label *) binaries;
-    ARRAY(struct place) places;
-    ARRAY(struct jump) jumps;
+    ARRAY(struct code_address) addresses;
+    ARRAY(struct branch_entry) entries;
     struct buffer unescaped;
 
     /* Neighbouring lines mostly share their keys. */
@@ -31,10 +31,10 @@ struct parser {
     const struct label *last_binary;
     const struct context *last_context;
     struct buffer last_context_text;
-    struct parsed_body {
+    struct parsed_function {
         struct buffer text; /* With the tabs around it. Empty if the last line had none. */
         const struct context *context;
-    } last_body;
+    } last_function;
 };
 
 void parser_parse(struct parser *parser, struct text line);

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct definition {
+struct context_definition {
     uint64_t key;                  /* The id. */
     const struct context *context; /* NULL until all its ancestors are defined. */
     struct waiting_definition *waiting;
@@ -25,7 +25,7 @@ void reader_open(struct reader *reader, struct keys *keys, char *const *paths, s
                               .input_count = MAX(path_count, 1),
                               .fragment = fragment,
                               .parser.keys = keys,
-                              .definitions = TABLE_OF(struct definition)};
+                              .definitions = TABLE_OF(struct context_definition)};
 }
 
 void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs, size_t count,
@@ -101,7 +101,7 @@ static const struct context *extend(struct reader *reader, const struct context 
 /* NULL while the id or an ancestor is undefined. Those that wait for it are left in the chain. */
 static const struct context *resolve(struct reader *reader, uint64_t id)
 {
-    struct definition *definition;
+    struct context_definition *definition;
 
     reader->chain.count = 0;
     while ((definition = table_find(&reader->definitions, &id)) && !definition->context) {
@@ -123,12 +123,12 @@ static const struct context *resolve(struct reader *reader, uint64_t id)
 /* Like resolve, but it gives up early: on shuffled input, most walks are in vain. */
 static const struct context *resolve_if_ready(struct reader *reader, uint64_t id)
 {
-    struct definition *definition = table_find(&reader->definitions, &id);
+    struct context_definition *definition = table_find(&reader->definitions, &id);
 
     if (!definition || definition->context)
         return definition ? definition->context : NULL;
     enum { SHORT_WALK = 256 };
-    const struct definition *ancestor = definition;
+    const struct context_definition *ancestor = definition;
     for (size_t steps = 0; ancestor && !ancestor->context && steps < SHORT_WALK; steps++)
         ancestor = table_find(&reader->definitions, &ancestor->waiting->parent);
     return ancestor && ancestor->context ? resolve(reader, id) : NULL;
@@ -153,7 +153,7 @@ static bool define(struct reader *reader, bool last_chance)
 {
     const struct parser *parser = &reader->parser;
     const struct record *record = &parser->record;
-    struct definition *definition = table_insert(&reader->definitions, &record->value);
+    struct context_definition *definition = table_insert(&reader->definitions, &record->value);
     struct waiting_definition *waiting = definition->waiting;
     bool known = definition->context || waiting;
 
@@ -235,7 +235,7 @@ static const struct record *next_deferred(struct reader *reader)
             return &parser->record;
         define(reader, true);
     }
-    TABLE_EACH(struct definition, definition, &reader->definitions)
+    TABLE_EACH(struct context_definition, definition, &reader->definitions)
         if (!definition->context) {
             parser->file = definition->waiting->file;
             parser->line = definition->waiting->line;

@@ -35,7 +35,7 @@ struct reader {
     struct table definitions;
     uint64_t last_id; /* That was resolved, to last_context. */
     const struct context *last_context;
-    ARRAY(struct definition *) chain;
+    ARRAY(struct context_definition *) chain;
     ARRAY(struct deferred_line) deferred;
     size_t next_deferred;
     struct arena deferred_text;

@@ -7,7 +7,7 @@
 #ifndef COMMON_STREAM_RECORD_H
 #define COMMON_STREAM_RECORD_H
 
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 enum { STREAM_VERSION = 1, SAMPLE_MAX_BINARIES = 1024 };
 #define STREAM_OPENING "%profpipe"
@@ -21,24 +21,24 @@ enum record_type {
 };
 
 /* An address in a sample. The binary is NULL where no mapping was known. */
-struct place {
+struct code_address {
     const struct label *binary;
     uint64_t address;
 };
 
-struct jump {
-    struct place from, to;
+struct branch_entry {
+    struct code_address from, to;
 };
 
 /* The leaf, then return addresses from the innermost. */
-struct place_list {
-    const struct place *items;
+struct call_chain {
+    const struct code_address *items;
     size_t count;
 };
 
 /* Newest first. */
-struct jump_list {
-    const struct jump *items;
+struct branch_stack {
+    const struct branch_entry *items;
     size_t count;
 };
 
@@ -47,7 +47,7 @@ struct vector {
     size_t count;
 };
 
-enum heat { HEAT_WARM = 1, HEAT_HOT = 2 };
+enum hotness { HOTNESS_WARM = 1, HOTNESS_HOT = 2 };
 
 struct record {
     enum record_type type;
@@ -66,8 +66,8 @@ struct record {
     };
     uint64_t count;
     struct vector vector;
-    struct place_list stack;
-    struct jump_list branches;
+    struct call_chain stack;
+    struct branch_stack branches;
     struct frame frame;
 };
 
@@ -77,7 +77,7 @@ enum field_kind {
     FIELD_NUMBER,
     FIELD_ADDRESS,
     FIELD_LOCATION,
-    FIELD_HEAT,
+    FIELD_HOTNESS,
     FIELD_NAME,
     FIELD_LABEL,
     FIELD_WORD, /* A label that is read in any letter case. */
@@ -127,9 +127,9 @@ static inline bool record_is_sample_profile(enum record_type type)
 
 /* These start with the fields CONTEXT, FUNCTION and CHECKSUM, and mostly come in runs that share
  * them. */
-enum { BODY_FIELDS = 3 };
+enum { FUNCTION_KEY_FIELDS = 3 };
 
-static inline bool record_has_body(enum record_type type)
+static inline bool record_names_function(enum record_type type)
 {
     return type >= RECORD_FUNCTION && type <= RECORD_VTABLE;
 }

@@ -1,6 +1,6 @@
 #include "common/stream/writer.h"
 
-#include "common/stream/spell.h"
+#include "common/stream/print.h"
 
 void writer_open(struct writer *writer, const char *path)
 {
@@ -20,12 +20,12 @@ static void define(struct writer *writer, const struct context *context)
         array_push(&writer->pending, context);
     }
     while (writer->pending.count)
-        spell_definition(&writer->output.buffer, writer->pending.items[--writer->pending.count]);
+        print_definition(&writer->output.buffer, writer->pending.items[--writer->pending.count]);
 }
 
-static void put_with_body(struct writer *writer, const struct record *record)
+static void put_with_samples(struct writer *writer, const struct record *record)
 {
-    struct written_body *last = &writer->last_body;
+    struct written_function *last = &writer->last_function;
     struct buffer *out = &writer->output.buffer;
 
     if (record->function != last->function || record->context != last->context ||
@@ -34,21 +34,21 @@ static void put_with_body(struct writer *writer, const struct record *record)
         last->function = record->function;
         last->checksum = record->checksum;
         last->text.size = 0;
-        spell_body(&last->text, record->context, record->function, record->checksum, false);
+        print_function_key(&last->text, record->context, record->function, record->checksum, false);
     }
     buffer_add_text(out, record_schemas[record->type].spelling);
     buffer_add_text(out, buffer_text(&last->text));
-    spell_rest(out, record, BODY_FIELDS);
+    print_rest(out, record, FUNCTION_KEY_FIELDS);
 }
 
 void writer_put(struct writer *writer, const struct record *record)
 {
     if (context_has_id(record->context))
         define(writer, record->context);
-    if (record_has_body(record->type))
-        put_with_body(writer, record);
+    if (record_names_function(record->type))
+        put_with_samples(writer, record);
     else
-        spell_record(&writer->output.buffer, record);
+        print_record(&writer->output.buffer, record);
     output_drain(&writer->output);
 }
 
@@ -68,5 +68,5 @@ void writer_close(struct writer *writer)
     output_close(&writer->output);
     array_deinit(&writer->defined);
     array_deinit(&writer->pending);
-    buffer_deinit(&writer->last_body.text);
+    buffer_deinit(&writer->last_function.text);
 }

@@ -10,12 +10,12 @@ struct writer {
     struct output output;
     ARRAY(bool) defined; /* By context id. */
     context_path pending;
-    struct written_body {
+    struct written_function {
         const struct context *context;
         const struct name *function;
         uint64_t checksum;
         struct buffer text;
-    } last_body; /* Spelled once for a run of records. */
+    } last_function; /* Spelled once for a run of records. */
 };
 
 /* NULL and "-" stand for standard output. */

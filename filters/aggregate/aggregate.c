@@ -1,15 +1,16 @@
 /* aggregate: any streams as one, with equal keys merged, in a fixed order. */
 #include "common/base/progress.h"
+#include "filters/aggregate/merged_records.h"
 #include "filters/aggregate/sorted.h"
-#include "filters/aggregate/totals.h"
 #include "filters/aggregate/weights.h"
 
-struct settings {
+struct aggregate_options {
     cli_strings weights;
     bool normalize, expand, sorted;
 };
 
-static void add_records(struct totals *totals, struct reader *reader, const struct weight *weights)
+static void add_records(struct merged_records *merged, struct reader *reader,
+                        const struct weight *weights)
 {
     enum { RECORDS_BETWEEN_UPDATES = 1 << 16 };
     struct progress progress;
@@ -17,19 +18,19 @@ static void add_records(struct totals *totals, struct reader *reader, const stru
 
     progress_start(&progress, "records", 0);
     for (const struct record *record; (record = reader_next(reader));) {
-        totals_add(totals, record, weights[reader->source]);
+        merged_records_add(merged, record, weights[reader->source]);
         if (++count % RECORDS_BETWEEN_UPDATES == 0)
             progress_update(&progress, count);
     }
     progress_finish(&progress);
 }
 
-static void merge_in_memory(const struct cli *cli, const struct settings *settings,
+static void merge_in_memory(const struct cli *cli, const struct aggregate_options *settings,
                             struct weight *weights, struct writer *writer)
 {
     struct keys keys = {0};
     struct reader reader;
-    struct totals totals;
+    struct merged_records merged;
 
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
     if (settings->normalize) {
@@ -37,17 +38,17 @@ static void merge_in_memory(const struct cli *cli, const struct settings *settin
         weights_normalize(weights, &reader);
         reader_rewind(&reader);
     }
-    totals_init(&totals, &keys, settings->expand);
-    add_records(&totals, &reader, weights);
+    merged_records_init(&merged, &keys, settings->expand);
+    add_records(&merged, &reader, weights);
     reader_close(&reader);
-    totals_write(&totals, &writer->output);
-    totals_deinit(&totals);
+    merged_records_write(&merged, &writer->output);
+    merged_records_deinit(&merged);
     keys_deinit(&keys);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {0};
+    struct aggregate_options settings = {0};
     const struct cli_option options[] = {
         {'w', "weight", CLI_STRINGS(&settings.weights, "WEIGHT"),
          "multiply an input's counts; give one for each input, in order"},

@@ -3,13 +3,13 @@
 #include "common/base/progress.h"
 #include "common/stream/framing.h"
 #include "common/stream/parser.h"
-#include "common/stream/spell.h"
+#include "common/stream/print.h"
 
 /* Lines are parsed only to check them, so their keys are dropped after this much text. */
 enum { TEXT_BETWEEN_RESETS = 256 * 1024 };
 
 /* The lines with one key. */
-struct run {
+struct equal_key_run {
     struct buffer key; /* As it was spelled, up to the value. Empty before the first line. */
     const struct record_schema *schema;
     uint64_t number;
@@ -28,19 +28,20 @@ static struct text key_of(struct text line, const struct record_schema *schema)
     return key;
 }
 
-static void write_run(const struct run *run, struct output *output)
+static void write_run(const struct equal_key_run *run, struct output *output)
 {
     if (!run->key.size)
         return;
     struct record merged = {.count = run->number, .vector = {run->vector.items, run->vector.count}};
     buffer_add_text(&output->buffer, buffer_text(&run->key));
     if (value_field(run->schema))
-        spell_field(&output->buffer, &merged, value_field(run->schema));
+        print_field(&output->buffer, &merged, value_field(run->schema));
     buffer_add_char(&output->buffer, '\n');
     output_drain(output);
 }
 
-static void start_run(struct run *run, struct text key, const struct record_schema *schema)
+static void start_run(struct equal_key_run *run, struct text key,
+                      const struct record_schema *schema)
 {
     run->key.size = run->vector.count = 0;
     buffer_add_text(&run->key, key);
@@ -48,7 +49,7 @@ static void start_run(struct run *run, struct text key, const struct record_sche
     run->number = 0;
 }
 
-static void add_value(struct run *run, const struct record *record, struct weight weight)
+static void add_value(struct equal_key_run *run, const struct record *record, struct weight weight)
 {
     const struct field_schema *value = value_field(run->schema);
 
@@ -61,7 +62,7 @@ static void add_value(struct run *run, const struct record *record, struct weigh
     }
 }
 
-static void add_line(struct run *run, const struct parser *parser, struct text line,
+static void add_line(struct equal_key_run *run, const struct parser *parser, struct text line,
                      struct weight weight, struct output *output)
 {
     const struct record_schema *schema = &record_schemas[parser->record.type];
@@ -88,7 +89,7 @@ void reduce_sorted(const char *path, bool fragment, struct weight weight, struct
 {
     struct framing framing = {.fragment = fragment};
     struct keys keys = {0};
-    struct run run = {0};
+    struct equal_key_run run = {0};
     struct progress progress;
     uint64_t last_reset = 0;
 

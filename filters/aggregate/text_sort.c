@@ -6,7 +6,7 @@
 
 #include <endian.h>
 
-struct item {
+struct sort_item {
     uint64_t bytes; /* Eight of the text's, as a number that orders as they do. */
     uint32_t position;
 };
@@ -24,14 +24,15 @@ static uint64_t bytes_at(struct text text, size_t offset)
 
 static int compare_whole(const void *left, const void *right, void *argument)
 {
-    const struct item *a = left, *b = right;
+    const struct sort_item *a = left, *b = right;
     const struct text *texts = argument;
 
     return text_compare(texts[a->position], texts[b->position]);
 }
 
 /* The items' texts agree up to `offset`. */
-static void sort_from(struct item *items, size_t count, const struct text *texts, size_t offset)
+static void sort_from(struct sort_item *items, size_t count, const struct text *texts,
+                      size_t offset)
 {
     enum { FEW = 32, LONGEST_PREFIX = 256 };
 
@@ -52,7 +53,7 @@ static void sort_from(struct item *items, size_t count, const struct text *texts
 
 uint32_t *rank_texts(const struct text *texts, size_t count)
 {
-    struct item *items = xcalloc(count, sizeof *items);
+    struct sort_item *items = xcalloc(count, sizeof *items);
 
     for (size_t i = 0; i < count; i++)
         items[i].position = (uint32_t)i;

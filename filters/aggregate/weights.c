@@ -39,11 +39,11 @@ struct weight *weights_parse(const cli_strings *arguments, size_t input_count)
 /* What an input's total may be counted in. The first that all inputs have is used. */
 enum measure { BY_LINES, BY_COUNTERS, BY_SAMPLES, BY_ADDRESSES, BY_USER, MEASURES };
 
-struct sizes {
+struct input_totals {
     uint64_t by[MEASURES];
 };
 
-static void measure_record(struct sizes *sizes, const struct record *record)
+static void measure_record(struct input_totals *sizes, const struct record *record)
 {
     static const enum record_type types[MEASURES] = {[BY_LINES] = RECORD_LINE,
                                                      [BY_COUNTERS] = RECORD_COUNTERS,
@@ -63,9 +63,9 @@ static void measure_record(struct sizes *sizes, const struct record *record)
     }
 }
 
-static bool all_have(const struct sizes *sizes, size_t count, enum measure measure)
+static bool all_have(const struct input_totals *sizes, size_t count, enum measure measure)
 {
-    static const struct sizes empty;
+    static const struct input_totals empty;
 
     for (size_t i = 0; i < count; i++)
         if (!sizes[i].by[measure] && memcmp(&sizes[i], &empty, sizeof empty) != 0)
@@ -88,7 +88,7 @@ static struct weight multiply(struct weight weight, uint64_t numerator, uint64_t
 void weights_normalize(struct weight *weights, struct reader *reader)
 {
     size_t count = reader->input_count;
-    struct sizes *sizes = xcalloc(count, sizeof *sizes);
+    struct input_totals *sizes = xcalloc(count, sizeof *sizes);
     enum measure measure = BY_LINES;
     uint64_t largest = 0;
 

@@ -1,42 +1,42 @@
 /* emit: a stream's profile as a file for a compiler. */
 #include "common/base/cli.h"
 #include "common/format/gcc.h"
-#include "common/instr/file.h"
-#include "common/instr/records.h"
+#include "common/format/instrprof_file.h"
+#include "common/instrprof/records.h"
 #include "common/profile/noise.h"
 #include "common/profile/records.h"
-#include "filters/emit/ledger.h"
-#include "filters/emit/samples.h"
+#include "filters/emit/sample_profile.h"
+#include "filters/emit/skip_summary.h"
 
 #include <unistd.h>
 
-/* By enum format. */
+/* By enum emit_format. */
 static const char *const format_names[] = {"extbinary", "text", "gcc", "profdata", NULL};
 
-struct contents {
+struct emit_input {
     struct profile samples;
-    struct instr_profile instr;
-    struct ledger ledger;
+    struct instrprof instrprof;
+    struct skip_summary summary;
 };
 
-static void read_contents(struct contents *contents, struct reader *reader)
+static void read_contents(struct emit_input *contents, struct reader *reader)
 {
     for (const struct record *record; (record = reader_next(reader));) {
         if (!profile_take(&contents->samples, reader, record) &&
-            !instr_take(&contents->instr, reader, record))
-            ledger_take(&contents->ledger, record);
-        if (contents->instr.functions.count && contents->samples.functions.count)
+            !instrprof_take(&contents->instrprof, reader, record))
+            skip_summary_take(&contents->summary, record);
+        if (contents->instrprof.functions.count && contents->samples.functions.count)
             reader_fail(reader, "the input mixes sample and instrumentation profiles, and a file "
                                 "holds one kind; emit them separately, or combine them with "
                                 "supplement");
     }
-    profile_settle(&contents->samples);
-    instr_settle(&contents->instr);
+    profile_finalize(&contents->samples);
+    instrprof_finalize(&contents->instrprof);
 }
 
-static void advise(const struct contents *contents)
+static void advise(const struct emit_input *contents)
 {
-    uint64_t samples = ledger_symbolized(&contents->ledger);
+    uint64_t samples = skip_summary_symbolized(&contents->summary);
     char *advice = noise_advice(profile_noise(&contents->samples, samples), samples);
 
     if (advice)
@@ -44,7 +44,7 @@ static void advise(const struct contents *contents)
     free(advice);
 }
 
-static void emit_instrumentation(struct instr_profile *profile, const struct settings *settings,
+static void emit_instrumentation(struct instrprof *profile, const struct emit_options *settings,
                                  struct output *output)
 {
     if (settings->format == FORMAT_EXTBINARY || settings->format == FORMAT_GCC || settings->md5 ||
@@ -52,20 +52,20 @@ static void emit_instrumentation(struct instr_profile *profile, const struct set
         fail("the input is an instrumentation profile; use -f profdata or -f text, without --md5 "
              "or --compress");
     if (settings->format == FORMAT_TEXT)
-        instr_write_text(profile, output);
+        instrprof_write_text(profile, output);
     else
-        instr_write_indexed(profile, (unsigned)settings->profdata_version, output);
+        instrprof_write_indexed(profile, (unsigned)settings->profdata_version, output);
 }
 
-static void write_contents(struct contents *contents, const struct settings *settings,
+static void write_contents(struct emit_input *contents, const struct emit_options *settings,
                            struct output *output)
 {
-    ledger_report(&contents->ledger,
-                  contents->instr.functions.count || contents->samples.functions.count);
+    skip_summary_report(&contents->summary,
+                        contents->instrprof.functions.count || contents->samples.functions.count);
     if (settings->format != FORMAT_TEXT && isatty(output->fd))
         fail("will not write a binary profile to a terminal; give -o FILE, or -f text");
-    if (contents->instr.functions.count) {
-        emit_instrumentation(&contents->instr, settings, output);
+    if (contents->instrprof.functions.count) {
+        emit_instrumentation(&contents->instrprof, settings, output);
         return;
     }
     if (settings->format == FORMAT_PROFDATA || settings->profdata_version)
@@ -76,29 +76,29 @@ static void write_contents(struct contents *contents, const struct settings *set
     emit_samples(&contents->samples, settings, output);
 }
 
-static void emit(const struct cli *cli, const struct settings *settings)
+static void emit(const struct cli *cli, const struct emit_options *settings)
 {
-    struct contents contents = {0};
+    struct emit_input contents = {0};
     struct keys keys = {0};
     struct reader reader;
     struct output output;
 
     profile_init(&contents.samples, &keys);
-    instr_init(&contents.instr, &keys);
-    ledger_init(&contents.ledger);
+    instrprof_init(&contents.instrprof, &keys);
+    skip_summary_init(&contents.summary);
     output_open(&output, cli->output);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
     read_contents(&contents, &reader);
     reader_close(&reader);
     write_contents(&contents, settings, &output);
     output_close(&output);
-    ledger_deinit(&contents.ledger);
-    instr_deinit(&contents.instr);
+    skip_summary_deinit(&contents.summary);
+    instrprof_deinit(&contents.instrprof);
     profile_deinit(&contents.samples);
     keys_deinit(&keys);
 }
 
-static void check_settings(struct settings *settings)
+static void check_settings(struct emit_options *settings)
 {
     if ((settings->md5 || settings->compress) && settings->format != FORMAT_DEFAULT &&
         settings->format != FORMAT_EXTBINARY)
@@ -114,7 +114,7 @@ static void check_settings(struct settings *settings)
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.format = FORMAT_DEFAULT};
+    struct emit_options settings = {.format = FORMAT_DEFAULT};
     const struct cli_option options[] = {
         {'f', "format", CLI_CHOICE(&settings.format, "FORMAT", format_names),
          "extbinary (the default for samples), profdata (for instrumentation), text or gcc"},

@@ -5,7 +5,7 @@
 
 enum { MOST_VERSIONS_SHOWN = 10 };
 
-struct version {
+struct function_version {
     struct {
         const struct name *name;
         uint64_t checksum;
@@ -16,59 +16,63 @@ struct version {
     bool dropped;
 };
 
-static struct version *version_of(struct table *versions, const struct body *body)
+static struct function_version *version_of(struct table *versions,
+                                           const struct function_samples *function_samples)
 {
-    return table_insert(versions, &(struct version){.key = {body->name, body->checksum}});
+    return table_insert(versions, &(struct function_version){
+                                      .key = {function_samples->name, function_samples->checksum}});
 }
 
-static bool compete(const struct body *a, const struct body *b)
+static bool compete(const struct function_samples *a, const struct function_samples *b)
 {
     return a->name == b->name && a->callers == b->callers && location_equal(a->site, b->site);
 }
 
-static bool has_rivals(const body_array *bodies)
+static bool has_rivals(const function_samples_array *all_samples)
 {
-    for (size_t i = 1; i < bodies->count; i++)
-        if (compete(bodies->items[i - 1], bodies->items[i]))
+    for (size_t i = 1; i < all_samples->count; i++)
+        if (compete(all_samples->items[i - 1], all_samples->items[i]))
             return true;
     return false;
 }
 
-static void drop(struct table *versions, const struct body *loser, const struct body *winner)
+static void drop(struct table *versions, const struct function_samples *loser,
+                 const struct function_samples *winner)
 {
-    struct version *version = version_of(versions, loser);
+    struct function_version *version = version_of(versions, loser);
 
-    for (struct body *around = loser->parent; around; around = around->parent)
+    for (struct function_samples *around = loser->parent; around; around = around->parent)
         around->total = count_subtract(around->total, loser->total);
-    /* A body without a checksum or samples only marks a call. */
+    /* A function profile without a checksum or samples only marks a call. */
     version->dropped |= loser->checksum || loser->total;
     version->dropped_samples = count_add(version->dropped_samples, loser->total);
     version->kept_checksum = winner->checksum;
 }
 
-static void choose(struct table *versions, body_array *bodies)
+static void choose(struct table *versions, function_samples_array *all_samples)
 {
     size_t kept = 0;
 
-    for (size_t first = 0, end; first < bodies->count; first = end) {
-        struct body *winner = bodies->items[first];
+    for (size_t first = 0, end; first < all_samples->count; first = end) {
+        struct function_samples *winner = all_samples->items[first];
 
-        for (end = first + 1; end < bodies->count && compete(winner, bodies->items[end]); end++)
-            if (!winner->checksum || version_of(versions, bodies->items[end])->weight >
+        for (end = first + 1; end < all_samples->count && compete(winner, all_samples->items[end]);
+             end++)
+            if (!winner->checksum || version_of(versions, all_samples->items[end])->weight >
                                          version_of(versions, winner)->weight)
-                winner = bodies->items[end];
+                winner = all_samples->items[end];
         for (size_t i = first; i < end; i++)
-            if (bodies->items[i] != winner)
-                drop(versions, bodies->items[i], winner);
-        bodies->items[kept++] = winner;
+            if (all_samples->items[i] != winner)
+                drop(versions, all_samples->items[i], winner);
+        all_samples->items[kept++] = winner;
         choose(versions, &winner->inlinees);
     }
-    bodies->count = kept;
+    all_samples->count = kept;
 }
 
 static int most_dropped_first(const void *left, const void *right)
 {
-    const struct version *a = left, *b = right;
+    const struct function_version *a = left, *b = right;
 
     if (a->dropped_samples != b->dropped_samples)
         return COMPARE(b->dropped_samples, a->dropped_samples);
@@ -82,7 +86,7 @@ static void report(struct table *versions, struct keys *keys)
     size_t dropped = 0;
 
     table_sort(versions, most_dropped_first);
-    TABLE_EACH(struct version, version, versions) {
+    TABLE_EACH(struct function_version, version, versions) {
         samples = count_add(samples, version->dropped_samples);
         if (version->dropped && dropped++ < MOST_VERSIONS_SHOWN)
             remark("%s: kept the version with checksum %ju, and left out %ju samples of the "
@@ -99,17 +103,17 @@ static void report(struct table *versions, struct keys *keys)
 
 void keep_heaviest_versions(struct profile *profile)
 {
-    struct table versions = TABLE_OF(struct version);
+    struct table versions = TABLE_OF(struct function_version);
     bool any_rivals = has_rivals(&profile->functions);
 
-    ARRAY_EACH(body, &profile->bodies)
-        any_rivals |= has_rivals(&(*body)->inlinees);
+    ARRAY_EACH(function_samples, &profile->all_samples)
+        any_rivals |= has_rivals(&(*function_samples)->inlinees);
     if (!any_rivals)
         return;
-    ARRAY_EACH(body, &profile->bodies) {
-        struct version *version = version_of(&versions, *body);
+    ARRAY_EACH(function_samples, &profile->all_samples) {
+        struct function_version *version = version_of(&versions, *function_samples);
 
-        version->weight = count_add(version->weight, (*body)->total);
+        version->weight = count_add(version->weight, (*function_samples)->total);
     }
     choose(&versions, &profile->functions);
     report(&versions, profile->keys);

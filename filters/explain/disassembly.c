@@ -1,6 +1,6 @@
 /* Machine code with the counts of an address stream beside it. */
 #include "common/base/count.h"
-#include "common/binary/source.h"
+#include "common/code/source.h"
 #include "common/stream/record.h"
 #include "filters/explain/views.h"
 
@@ -35,22 +35,22 @@ static struct counted_function *counted_function(struct census *census, struct f
     return counted;
 }
 
-static const struct instruction *instruction_at(const struct placement *placement,
+static const struct instruction *instruction_at(const struct binary_mapping *mapping,
                                                 uint64_t recorded)
 {
     uint64_t address;
 
-    return placement_to_address(placement, recorded, &address)
-               ? binary_instruction_at(placement->binary, address)
+    return mapping_to_address(mapping, recorded, &address)
+               ? binary_instruction_at(mapping->binary, address)
                : NULL;
 }
 
 /* False if the event does not fit the code. */
 static bool count_in_function(struct census *census, struct function *function,
-                              const struct placement *placement, const struct event *event)
+                              const struct binary_mapping *mapping, const struct event *event)
 {
     const struct instruction *code = function_instructions(function).items;
-    const struct instruction *first = instruction_at(placement, event->key.first);
+    const struct instruction *first = instruction_at(mapping, event->key.first);
 
     if (!first)
         return false;
@@ -60,8 +60,8 @@ static bool count_in_function(struct census *census, struct function *function,
         tally->taken = count_add(tally->taken, event->count);
         return instruction_is_branch(first) || event->key.to_binary != event->key.binary;
     }
-    const struct instruction *last = instruction_at(placement, event->key.second);
-    if (!last || binary_function_at(placement->binary, last->address) != function ||
+    const struct instruction *last = instruction_at(mapping, event->key.second);
+    if (!last || binary_function_at(mapping->binary, last->address) != function ||
         !instructions_run_straight(first, last))
         return false;
     struct counted_function *counted = counted_function(census, function);
@@ -74,15 +74,15 @@ static bool count_in_function(struct census *census, struct function *function,
 static void count_event(struct census *census, struct binary_set *binaries,
                         const struct event *event)
 {
-    struct placement placement = binary_set_place(binaries, label_text(event->key.binary));
+    struct binary_mapping mapping = binary_set_map(binaries, label_text(event->key.binary));
     struct function *function = NULL;
     uint64_t address;
 
-    if (placement_to_address(&placement, event->key.first, &address))
-        function = binary_function_at(placement.binary, address);
+    if (mapping_to_address(&mapping, event->key.first, &address))
+        function = binary_function_at(mapping.binary, address);
     if (!function)
         census->elsewhere++;
-    else if (!count_in_function(census, function, &placement, event))
+    else if (!count_in_function(census, function, &mapping, event))
         array_push(&census->misfits, event);
 }
 
@@ -126,7 +126,7 @@ static void print_notes(struct view *view, struct function *function,
 
 static csh open_decoder(const struct binary *binary)
 {
-    bool x86 = binary->architecture == ARCHITECTURE_X86_64;
+    bool x86 = binary->processor == &processor_x86_64;
     csh decoder;
     cs_err error =
         cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, x86 ? CS_MODE_64 : CS_MODE_ARM, &decoder);

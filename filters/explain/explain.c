@@ -1,5 +1,5 @@
 /* explain: views of a profile for people, and a check of streams for those who write a stage. */
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "filters/explain/tree.h"
 #include "filters/explain/views.h"
 
@@ -8,7 +8,7 @@ enum { TOP_ROWS = 15 };
 
 static void show_text(struct view *view, enum format format, struct subject *subject)
 {
-    if (format == FORMAT_SOURCE && !subject->profile.bodies.count && subject->events.count) {
+    if (format == FORMAT_SOURCE && !subject->profile.all_samples.count && subject->events.count) {
         show_disassembly(view, subject);
         return;
     }

@@ -1,7 +1,7 @@
 #include "filters/explain/listing.h"
 
 #include "common/base/count.h"
-#include "common/profile/layout.h"
+#include "common/profile/flatten.h"
 #include "filters/explain/origins.h"
 
 void listing_init(struct listing *listing)
@@ -16,16 +16,16 @@ void listing_deinit(struct listing *listing)
 }
 
 /* A line ran as often as the hottest of its blocks, and functions that share it add up. */
-static void add_function(struct listing *listing, const struct body *body,
+static void add_function(struct listing *listing, const struct function_samples *samples,
                          const struct origins *origins, size_t side)
 {
     struct table own = TABLE_OF(struct counted_line);
 
-    ARRAY_EACH(line, &body->lines) {
+    ARRAY_EACH(line, &samples->lines) {
         struct counted_line place = {0};
 
         listing->totals[side] = count_add(listing->totals[side], line->count);
-        if (!origins_find(origins, body->name, line->location, &place.key.file,
+        if (!origins_find(origins, samples->name, line->location, &place.key.file,
                           &place.key.number)) {
             listing->unplaced[side] = count_add(listing->unplaced[side], line->count);
             continue;
@@ -38,7 +38,7 @@ static void add_function(struct listing *listing, const struct body *body,
 
         sum->counts[side] = count_add(sum->counts[side], line->function_count);
         if (!sum->function || line->function_count > sum->function_count) {
-            sum->function = body->name;
+            sum->function = samples->name;
             sum->function_count = line->function_count;
         }
     }

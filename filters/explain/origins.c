@@ -1,7 +1,7 @@
 #include "filters/explain/origins.h"
 
-#include "common/binary/probes.h"
-#include "common/binary/source.h"
+#include "common/code/source.h"
+#include "common/probes/probes.h"
 
 struct probe_origin {
     struct {
@@ -16,9 +16,9 @@ static void add_scopes(struct subject *subject, struct function *function)
     const struct function_source *source = function_source(function);
     struct keys *keys = subject->profile.keys;
 
-    for (size_t i = 0; source && i < source->scope_count; i++) {
-        const struct scope *scope = &source->scopes[i];
-        const struct name *name = *scope->name ? name_of(keys, text_of(scope->name)) : NULL;
+    for (size_t i = 0; source && i < source->scopes.count; i++) {
+        const struct inline_scope *scope = &source->scopes.items[i];
+        const struct name *name = scope->name.size ? name_of(keys, scope->name) : NULL;
 
         if (!name || table_find(&subject->origins, (const void *)&name))
             continue;
@@ -41,7 +41,7 @@ static const struct source_line *line_of_probe(struct function *function, const 
          i++)
         for (const struct source_line *line = function_line_of(function, first + i);
              line && line->scope; line = &line->scope->call)
-            if (line->line && text_is(probe->scope->descriptor->name, line->scope->name))
+            if (line->line && text_equal(probe->scope->name, line->scope->name))
                 return line;
     return NULL;
 }

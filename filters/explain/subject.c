@@ -4,8 +4,8 @@
 #include "common/format/load.h"
 #include "common/profile/records.h"
 
-static void add_event(struct subject *subject, enum record_type type, struct place first,
-                      struct place second, uint64_t count)
+static void add_event(struct subject *subject, enum record_type type, struct code_address first,
+                      struct code_address second, uint64_t count)
 {
     if (!first.binary)
         return;
@@ -17,7 +17,7 @@ static void add_event(struct subject *subject, enum record_type type, struct pla
 
 static void take_sample(struct subject *subject, const struct record *record)
 {
-    const struct jump *jumps = record->branches.items;
+    const struct branch_entry *jumps = record->branches.items;
 
     if (record->stack.count && !record->branches.count)
         add_event(subject, RECORD_IP, record->stack.items[0], record->stack.items[0],
@@ -31,12 +31,12 @@ static void take_sample(struct subject *subject, const struct record *record)
 
 static void take_addresses(struct subject *subject, const struct record *record)
 {
-    struct place first = {record->binary, record->start}, second = first;
+    struct code_address first = {record->binary, record->start}, second = first;
 
     if (record->type == RECORD_RANGE)
         second.address = record->end;
     if (record->type == RECORD_BRANCH)
-        second = (struct place){record->to_binary, record->to};
+        second = (struct code_address){record->to_binary, record->to};
     if (record->type == RECORD_SAMPLE)
         take_sample(subject, record);
     else
@@ -45,14 +45,16 @@ static void take_addresses(struct subject *subject, const struct record *record)
 
 static void take_instrumentation(struct subject *subject, const struct record *record)
 {
-    struct body *body = profile_function(&subject->profile, NULL, record->function, 0);
+    struct function_samples *samples =
+        profile_function(&subject->profile, NULL, record->function, 0);
 
     subject->instrumented = true;
     if (record->type == RECORD_ICALL)
-        body_add_target(body, (struct location){(uint32_t)record->site, 0}, record->target,
-                        record->count);
+        function_samples_add_target(samples, (struct location){(uint32_t)record->site, 0},
+                                    record->target, record->count);
     for (size_t i = 0; record->type == RECORD_COUNTERS && i < record->vector.count; i++)
-        body_add_line(body, (struct location){(uint32_t)i, 0}, record->vector.items[i]);
+        function_samples_add_line(samples, (struct location){(uint32_t)i, 0},
+                                  record->vector.items[i]);
 }
 
 /* Of several, the same one wins in any order of input. */
@@ -97,15 +99,15 @@ void subject_load(struct subject *subject, struct keys *keys, struct binary_set 
     for (size_t i = 0; i < MAX(count, 1); i++)
         load_records(count ? paths[i] : NULL, fragment,
                      (struct record_sink){keys, take, .state = subject});
-    profile_settle(&subject->profile);
+    profile_finalize(&subject->profile);
     /* Parents come first, so the mark reaches all that a copied inlinee holds. */
-    ARRAY_EACH(each, &subject->profile.bodies) {
-        struct body *body = *each;
+    ARRAY_EACH(each, &subject->profile.all_samples) {
+        struct function_samples *samples = *each;
 
-        if (body->parent)
-            body->attributes |= body->parent->attributes & ATTRIBUTE_COPIED_TO_BASE;
+        if (samples->parent)
+            samples->attributes |= samples->parent->attributes & ATTRIBUTE_COPIED_TO_BASE;
         else
-            body->attributes &= ~(uint64_t)ATTRIBUTE_COPIED_TO_BASE;
+            samples->attributes &= ~(uint64_t)ATTRIBUTE_COPIED_TO_BASE;
     }
 }
 
@@ -119,7 +121,7 @@ void subject_deinit(struct subject *subject)
 
 void subject_require_profile(const struct subject *subject)
 {
-    if (subject->profile.bodies.count)
+    if (subject->profile.all_samples.count)
         return;
     if (subject->events.count)
         fail("the input holds addresses, not a profile; run symbolize on it first, or see the "
@@ -127,12 +129,12 @@ void subject_require_profile(const struct subject *subject)
     fail("the input holds no profile");
 }
 
-uint64_t body_own_count(const struct body *body)
+uint64_t function_samples_own_count(const struct function_samples *samples)
 {
     uint64_t sum = 0;
 
-    if (!(body->attributes & ATTRIBUTE_COPIED_TO_BASE))
-        ARRAY_EACH(line, &body->lines)
+    if (!(samples->attributes & ATTRIBUTE_COPIED_TO_BASE))
+        ARRAY_EACH(line, &samples->lines)
             sum = count_add(sum, line->count);
     return sum;
 }

@@ -2,8 +2,8 @@
 #ifndef FILTERS_EXPLAIN_SUBJECT_H
 #define FILTERS_EXPLAIN_SUBJECT_H
 
+#include "common/addresses/binary_set.h"
 #include "common/base/table.h"
-#include "common/binary/binary_set.h"
 #include "common/profile/profile.h"
 
 /* Where a function starts. */
@@ -40,6 +40,6 @@ void subject_deinit(struct subject *subject);
 void subject_require_profile(const struct subject *subject);
 
 /* The sum of its own lines; 0 for an inlinee that is counted in its function's profile too. */
-uint64_t body_own_count(const struct body *body);
+uint64_t function_samples_own_count(const struct function_samples *samples);
 
 #endif

@@ -1,6 +1,6 @@
 #include "filters/explain/titles.h"
 
-#include "common/keys/demangle.h"
+#include "common/intern/demangle.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 #define FILTERS_EXPLAIN_TITLES_H
 
 #include "common/base/buffer.h"
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 struct titles {
     struct keys *keys; /* Borrowed. */

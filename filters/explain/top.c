@@ -1,6 +1,6 @@
 /* The hottest functions, contexts and call targets. */
 #include "common/base/count.h"
-#include "common/stream/spell.h"
+#include "common/stream/print.h"
 #include "filters/explain/tree.h"
 #include "filters/explain/views.h"
 
@@ -66,7 +66,7 @@ static void print_rows(struct view *view, const char *heading, struct table *row
         view_add_title(view, row->key.function);
         if (row->key.callee) {
             buffer_add_char(out, ':');
-            spell_location(out, row->key.site);
+            print_location(out, row->key.site);
             buffer_add_string(out, " -> ");
             view_add_title(view, row->key.callee);
         }
@@ -82,7 +82,7 @@ static int hottest_node_first(const void *left, const void *right)
     return a->own[0] != b->own[0] ? COMPARE(b->own[0], a->own[0]) : COMPARE(a, b);
 }
 
-static void print_context(struct view *view, const struct table *tree, const struct node *node)
+static void print_callers(struct view *view, const struct table *tree, const struct node *node)
 {
     for (size_t shown = 0; node; node = tree_node(tree, node->key.parent), shown++) {
         buffer_add_string(&view->output.buffer, shown ? " <- " : "");
@@ -114,7 +114,7 @@ static void print_contexts(struct view *view, const struct profile *profile)
         print_heading(view, "Hottest contexts, innermost first", nodes.count);
     for (size_t i = 0; nested && i < MIN(view->limit, nodes.count); i++) {
         print_count(view, nodes.items[i]->own[0], total);
-        print_context(view, &tree, nodes.items[i]);
+        print_callers(view, &tree, nodes.items[i]);
     }
     array_deinit(&nodes);
     table_deinit(&tree);
@@ -138,14 +138,15 @@ void show_top(struct view *view, const struct subject *subject)
 {
     struct table functions = TABLE_OF(struct row), calls = TABLE_OF(struct row);
 
-    ARRAY_EACH(each, &subject->profile.bodies) {
-        const struct body *body = *each;
+    ARRAY_EACH(each, &subject->profile.all_samples) {
+        const struct function_samples *samples = *each;
 
-        add_row(&functions, (struct row){{.function = body->name}, body_own_count(body)});
-        if (!(body->attributes & ATTRIBUTE_COPIED_TO_BASE))
-            ARRAY_EACH(call, &body->targets)
+        add_row(&functions,
+                (struct row){{.function = samples->name}, function_samples_own_count(samples)});
+        if (!(samples->attributes & ATTRIBUTE_COPIED_TO_BASE))
+            ARRAY_EACH(call, &samples->targets)
                 add_row(&calls,
-                        (struct row){{body->name, call->location, call->name}, call->count});
+                        (struct row){{samples->name, call->location, call->name}, call->count});
     }
     print_kind(view, subject);
     print_rows(view, "Hottest functions, by their own lines", &functions);

@@ -30,14 +30,15 @@ static uint64_t node_of_callers(struct growth *growth, const struct context *con
     return node;
 }
 
-static void add_body(struct growth *growth, uint64_t parent, const struct body *body)
+static void add_samples(struct growth *growth, uint64_t parent,
+                        const struct function_samples *samples)
 {
-    uint64_t number = child_of(growth->tree, parent, body->name);
+    uint64_t number = child_of(growth->tree, parent, samples->name);
     uint64_t *own = &((struct node *)growth->tree->entries)[number - 1].own[growth->side];
 
-    *own = count_add(*own, body_own_count(body));
-    ARRAY_EACH(inlinee, &body->inlinees)
-        add_body(growth, number, *inlinee);
+    *own = count_add(*own, function_samples_own_count(samples));
+    ARRAY_EACH(inlinee, &samples->inlinees)
+        add_samples(growth, number, *inlinee);
 }
 
 void tree_add(struct table *tree, const struct profile *profile, size_t side)
@@ -46,7 +47,7 @@ void tree_add(struct table *tree, const struct profile *profile, size_t side)
         tree, side, .node_by_context = xcalloc(profile->keys->contexts.count, sizeof(uint64_t))};
 
     ARRAY_EACH(function, &profile->functions)
-        add_body(&growth, node_of_callers(&growth, (*function)->callers), *function);
+        add_samples(&growth, node_of_callers(&growth, (*function)->callers), *function);
     free(growth.node_by_context);
     array_deinit(&growth.pending);
 }

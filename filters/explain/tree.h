@@ -16,7 +16,7 @@ struct node {
     uint64_t own[TREE_SIDES];
 };
 
-/* Adds a settled profile to one side of a TABLE_OF(struct node). */
+/* Adds a finalized profile to one side of a TABLE_OF(struct node). */
 void tree_add(struct table *tree, const struct profile *profile, size_t side);
 
 static inline const struct node *tree_node(const struct table *tree, uint64_t number)

@@ -24,8 +24,8 @@ static bool lacks_discriminators(const struct profile *profile)
     enum { LINES_THAT_WOULD_SHOW_ONE = 200 };
     size_t lines = 0;
 
-    ARRAY_EACH(body, &profile->bodies)
-        ARRAY_EACH(line, &(*body)->lines) {
+    ARRAY_EACH(samples, &profile->all_samples)
+        ARRAY_EACH(line, &(*samples)->lines) {
             if (line->location.discriminator)
                 return false;
             lines++;
@@ -35,8 +35,8 @@ static bool lacks_discriminators(const struct profile *profile)
 
 static bool has_hashed_names(const struct profile *profile)
 {
-    ARRAY_EACH(body, &profile->bodies)
-        if (!(*body)->name->text)
+    ARRAY_EACH(samples, &profile->all_samples)
+        if (!(*samples)->name->text)
             return true;
     return false;
 }

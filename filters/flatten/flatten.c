@@ -1,14 +1,14 @@
 /* flatten: a profile without contexts or inlinees, or with its contexts turned into inlinees. */
+#include "common/profile/flatten.h"
 #include "common/base/cli.h"
-#include "common/profile/layout.h"
 #include "common/profile/records.h"
 
-struct settings {
+struct flatten_options {
     bool nest, copy_to_base;
 };
 
 static void rearrange(struct reader *reader, struct writer *writer, struct keys *keys,
-                      const struct settings *settings)
+                      const struct flatten_options *settings)
 {
     struct profile in, out;
 
@@ -26,7 +26,7 @@ static void rearrange(struct reader *reader, struct writer *writer, struct keys 
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {0};
+    struct flatten_options settings = {0};
     const struct cli_option options[] = {
         {0, "nest", CLI_FLAG(&settings.nest), "turn contexts into inlinees instead"},
         {0, "copy-to-base", CLI_FLAG(&settings.copy_to_base),

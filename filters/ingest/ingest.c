@@ -1,9 +1,9 @@
 /* ingest: compiler profile files as a stream. */
 #include "common/base/cli.h"
-#include "common/binary/names.h"
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "common/format/load.h"
 #include "common/stream/writer.h"
+#include "filters/ingest/binary_names.h"
 
 /* Compilers and linkers add suffixes, such as .llvm.N, .cold or @VERSION, of which a profile keeps
  * some or none. */

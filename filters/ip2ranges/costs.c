@@ -1,9 +1,10 @@
 /* An interrupt waits for the oldest instruction to finish, so its sample skids to the next one. A
- * site therefore costs what the instruction before it does. The costs are rough, as they must hold
- * for any processor; the fit leans on the typical site, and hardly depends on them. */
+ * instruction therefore costs what the instruction before it does. The costs are rough, as they
+ * must hold for any processor; the fit leans on the typical instruction, and hardly depends on
+ * them. */
 #include "filters/ip2ranges/costs.h"
 
-#include "common/binary/operations.h"
+#include "common/code/instructions.h"
 
 static const double cost_of_work[WORK_COUNT] = {
     [WORK_SIMPLE] = 1,     [WORK_STACK] = 1.25, [WORK_STORE] = 1.25, [WORK_LOAD] = 2.5,
@@ -32,18 +33,18 @@ static double cost_of(const struct binary *binary, const struct instruction *ins
     }
 }
 
-void estimate_costs(struct routine *routine)
+void estimate_costs(struct flow_function *flow_function)
 {
-    const struct cfg *cfg = &routine->cfg;
-    struct site *sites = routine->sites;
+    const struct cfg *cfg = &flow_function->cfg;
+    struct instruction_samples *by_instruction = flow_function->by_instruction;
 
     for (size_t i = 1; i < cfg->instructions.count; i++)
-        sites[i].cost = cost_of(cfg->function->binary, &cfg->instructions.items[i - 1]);
+        by_instruction[i].cost = cost_of(cfg->function->binary, &cfg->instructions.items[i - 1]);
     ARRAY_EACH(block, &cfg->blocks)
-        sites[block->first].cost = JUMP_COST;
-    ARRAY_EACH(arc, &routine->network.arcs) {
+        by_instruction[block->first].cost = JUMP_COST;
+    ARRAY_EACH(arc, &flow_function->network.arcs) {
         if (arc->kind == ARC_FROM_HUB || arc->kind == ARC_ENTRY)
-            sites[cfg->blocks.items[block_of_node(arc->to)].first].cost =
+            by_instruction[cfg->blocks.items[block_of_node(arc->to)].first].cost =
                 arc->kind == ARC_ENTRY ? CALL_COST : INDIRECT_JUMP_COST;
     }
 }

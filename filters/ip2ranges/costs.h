@@ -2,9 +2,9 @@
 #ifndef FILTERS_IP2RANGES_COSTS_H
 #define FILTERS_IP2RANGES_COSTS_H
 
-#include "filters/ip2ranges/program.h"
+#include "filters/ip2ranges/call_graph.h"
 
-/* Sets the cost of each site. */
-void estimate_costs(struct routine *routine);
+/* Sets the cost of each instruction. */
+void estimate_costs(struct flow_function *flow_function);
 
 #endif

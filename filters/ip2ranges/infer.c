@@ -1,4 +1,4 @@
-/* Three kinds of evidence act on the arcs, as forces: the samples, a weak prior on which way
+/* Three kinds of evidence act on the arcs, as gradients: the samples, a weak prior on which way
  * branches go, and that a function is entered as often as it is called. */
 #include "filters/ip2ranges/infer.h"
 
@@ -10,9 +10,10 @@
 /* Calls come into play once the flows have the right order of magnitude. */
 enum { ROUNDS = 28, ROUNDS_ALONE = 6 };
 
-/* A site's samples are a Poisson draw around flow * cost * luck, where luck is far from 1: most
- * sites retire in a group and draw nothing, and a few stall for hundreds of cycles. So however many
- * samples a site has, it pushes its block down by at most VOTE and up by at most VOTE / STALL. */
+/* A instruction's samples are a Poisson draw around flow * cost * luck, where luck is far from 1:
+ * most sites retire in a group and draw nothing, and a few stall for hundreds of cycles. So however
+ * many samples a instruction has, it pushes its block down by at most VOTE and up by at most VOTE /
+ * STALL. */
 static const double VOTE = 0.3, STALL = 0.2;
 
 /* In samples: what a way out of a block is credited with before any is taken. This is what keeps a
@@ -30,18 +31,20 @@ static const double CALL_WEIGHT = 40, CALL_TOLERANCE = 0.8, UNSEEN_FLOW = 0.02;
 
 static const double LEAST_STIFFNESS = 0.001;
 
-static struct force sample_force(const struct site *sites, size_t count, double flow)
+static struct gradient sample_force(const struct instruction_samples *by_instruction, size_t count,
+                                    double flow)
 {
-    struct force force = {.stiffness = LEAST_STIFFNESS};
+    struct gradient gradient = {.curvature = LEAST_STIFFNESS};
 
-    for (const struct site *site = sites; site < sites + count; site++) {
+    for (const struct instruction_samples *site = by_instruction; site < by_instruction + count;
+         site++) {
         double expected = flow * site->cost;
         double weight = VOTE / (VOTE + expected + STALL * site->samples);
 
-        force.pull += weight * (site->samples - expected);
-        force.stiffness += weight * site->samples;
+        gradient.slope += weight * (site->samples - expected);
+        gradient.curvature += weight * site->samples;
     }
-    return force;
+    return gradient;
 }
 
 /* Compilers lay out the way that they expect as the fall-through, or as the jump back. */
@@ -58,138 +61,140 @@ static double credit_of(const struct cfg *cfg, const struct arc *arc)
 
 /* A Dirichlet prior on the arcs that leave one node. It bears on their ratios only, so that a
  * thousand cold branches do not lift their function. */
-static void set_way_forces(const struct routine *routine, size_t first, size_t end,
-                           struct force *forces)
+static void set_way_forces(const struct flow_function *flow_function, size_t first, size_t end,
+                           struct gradient *gradients)
 {
-    const double *flows = routine->total.flows;
+    const double *flows = flow_function->total.flows;
     double credits = 0, flow = 0;
 
     for (size_t i = first; i < end; i++) {
-        double credit = credit_of(&routine->cfg, &routine->network.arcs.items[i]);
+        double credit = credit_of(&flow_function->cfg, &flow_function->network.arcs.items[i]);
 
-        forces[i] = (struct force){credit, end - first > 1 ? credit : LEAST_STIFFNESS};
+        gradients[i] = (struct gradient){credit, end - first > 1 ? credit : LEAST_STIFFNESS};
         credits += credit;
         flow += flows[i];
     }
     for (size_t i = first; i < end; i++)
-        forces[i].pull -= credits * flows[i] / flow;
+        gradients[i].slope -= credits * flows[i] / flow;
 }
 
-static void set_own_forces(const struct routine *routine, struct force *forces)
+static void set_own_forces(const struct flow_function *flow_function, struct gradient *gradients)
 {
-    const struct arc *arcs = routine->network.arcs.items;
-    const double *flows = routine->total.flows;
+    const struct arc *arcs = flow_function->network.arcs.items;
+    const double *flows = flow_function->total.flows;
 
-    for (size_t i = 0, end; i < routine->network.arcs.count; i = end) {
+    for (size_t i = 0, end; i < flow_function->network.arcs.count; i = end) {
         end = i + 1;
         if (arcs[i].kind == ARC_BLOCK) {
-            const struct block *block = &routine->cfg.blocks.items[i];
+            const struct block *block = &flow_function->cfg.blocks.items[i];
 
-            forces[i] = sample_force(&routine->sites[block->first], block->count, flows[i]);
+            gradients[i] =
+                sample_force(&flow_function->by_instruction[block->first], block->count, flows[i]);
         } else if (arcs[i].kind == ARC_ENTRY) {
-            forces[i] = (struct force){ENTRY_WAY, ENTRY_WAY};
+            gradients[i] = (struct gradient){ENTRY_WAY, ENTRY_WAY};
         } else if (arcs[i].kind == ARC_STRAY) {
-            forces[i] = (struct force){FATAL_WAY - STRAY_COST * flows[i], FATAL_WAY};
+            gradients[i] = (struct gradient){FATAL_WAY - STRAY_COST * flows[i], FATAL_WAY};
         } else {
-            while (end < routine->network.arcs.count && arcs[end].from == arcs[i].from)
+            while (end < flow_function->network.arcs.count && arcs[end].from == arcs[i].from)
                 end++;
-            set_way_forces(routine, i, end, forces);
+            set_way_forces(flow_function, i, end, gradients);
         }
     }
 }
 
-static double flow_of(const struct call *call)
+static double flow_of(const struct call_edge *call)
 {
     return call->caller->total.flows[call->arc] * call->share;
 }
 
-static void add_call_forces(const struct program *program, const struct routine *routine,
-                            struct force *forces)
+static void add_call_forces(const struct call_graph *graph,
+                            const struct flow_function *flow_function, struct gradient *gradients)
 {
-    struct call_list calls = routine_calls(program, routine);
+    struct call_edge_list calls = calls_from(graph, flow_function);
 
-    forces[routine->network.entry_arc].pull -= routine->mismatch.pull;
-    forces[routine->network.entry_arc].stiffness += routine->mismatch.stiffness;
+    gradients[flow_function->network.entry_arc].slope -= flow_function->mismatch.slope;
+    gradients[flow_function->network.entry_arc].curvature += flow_function->mismatch.curvature;
     ARRAY_EACH(call, &calls) {
         double part = flow_of(call) / (call->callee->called + UNSEEN_FLOW);
 
-        forces[call->arc].pull += part * call->callee->mismatch.pull;
-        forces[call->arc].stiffness += part * call->callee->mismatch.stiffness;
+        gradients[call->arc].slope += part * call->callee->mismatch.slope;
+        gradients[call->arc].curvature += part * call->callee->mismatch.curvature;
     }
 }
 
 /* Stacks measure time, not calls: a quick callee is called more often than they suggest. So each
- * callee's entries are split among its callers by time, and then compared at each site. */
-static void share_out_site(struct call *calls, size_t count)
+ * callee's entries are split among its callers by time, and then compared at each instruction. */
+static void share_out_site(struct call_edge *calls, size_t count)
 {
     double entries = 0, known = 0;
 
-    for (struct call *call = calls; call < calls + count; call++) {
-        call->share = routine_entries(call->callee) * call->seen / call->callee->seen;
+    for (struct call_edge *call = calls; call < calls + count; call++) {
+        call->share = entry_flow(call->callee) * call->seen / call->callee->seen;
         entries += call->share;
         known += call->seen / call->seen_at_site;
     }
-    for (struct call *call = calls; call < calls + count; call++)
+    for (struct call_edge *call = calls; call < calls + count; call++)
         call->share *= known / entries;
 }
 
-static void count_calls(struct program *program)
+static void count_calls(struct call_graph *graph)
 {
-    struct call *calls = program->calls.items;
+    struct call_edge *calls = graph->calls.items;
 
-    for (size_t i = 0, end; i < program->calls.count; i = end) {
-        for (end = i + 1; end < program->calls.count; end++)
+    for (size_t i = 0, end; i < graph->calls.count; i = end) {
+        for (end = i + 1; end < graph->calls.count; end++)
             if (call_instruction(&calls[end]) != call_instruction(&calls[i]))
                 break;
         if (calls[i].seen > 0)
             share_out_site(&calls[i], end - i);
     }
-    ARRAY_EACH(routine, &program->routines)
-        (*routine)->called = 0;
-    ARRAY_EACH(call, &program->calls)
+    ARRAY_EACH(flow_function, &graph->functions)
+        (*flow_function)->called = 0;
+    ARRAY_EACH(call, &graph->calls)
         call->callee->called += flow_of(call);
 }
 
-static struct force mismatch_of(const struct routine *routine)
+static struct gradient mismatch_of(const struct flow_function *flow_function)
 {
-    double entries = routine_entries(routine) + UNSEEN_FLOW, calls = routine->called + UNSEEN_FLOW;
+    double entries = entry_flow(flow_function) + UNSEEN_FLOW,
+           calls = flow_function->called + UNSEEN_FLOW;
     double gap = log(entries / calls), doubt = 1 + pow(gap / CALL_TOLERANCE, 2);
     double weight = CALL_WEIGHT * MIN(1, MAX(entries, calls)) / (gap > 0 ? doubt * doubt : doubt);
 
     /* Both sides move in one round, so neither may go the whole way. */
-    return (struct force){weight * gap, 1.5 * weight};
+    return (struct gradient){weight * gap, 1.5 * weight};
 }
 
-static void step(const struct program *program, struct routine *routine)
+static void step(const struct call_graph *graph, struct flow_function *flow_function)
 {
-    struct force *forces = xcalloc(routine->network.arcs.count, sizeof *forces);
+    struct gradient *gradients = xcalloc(flow_function->network.arcs.count, sizeof *gradients);
 
-    set_own_forces(routine, forces);
-    add_call_forces(program, routine, forces);
-    circulation_step(&routine->total, &routine->network, forces);
-    free(forces);
+    set_own_forces(flow_function, gradients);
+    add_call_forces(graph, flow_function, gradients);
+    circulation_step(&flow_function->total, &flow_function->network, gradients);
+    free(gradients);
 }
 
-void infer_flows(struct program *program)
+void infer_flows(struct call_graph *graph)
 {
     struct progress progress;
 
     progress_start(&progress, "rounds", ROUNDS);
-    ARRAY_EACH(each, &program->routines) {
-        struct routine *routine = *each;
+    ARRAY_EACH(each, &graph->functions) {
+        struct flow_function *flow_function = *each;
 
-        estimate_costs(routine);
-        circulation_init(&routine->total, &routine->network,
-                         (routine->samples + UNSEEN_FLOW) /
-                             (double)routine->cfg.instructions.count);
+        estimate_costs(flow_function);
+        circulation_init(&flow_function->total, &flow_function->network,
+                         (flow_function->samples + UNSEEN_FLOW) /
+                             (double)flow_function->cfg.instructions.count);
     }
     for (int round = 1; round <= ROUNDS; round++) {
-        ARRAY_EACH(routine, &program->routines)
-            step(program, *routine);
-        count_calls(program);
-        ARRAY_EACH(routine, &program->routines)
-            if (round >= ROUNDS_ALONE && (*routine)->called > 0)
-                (*routine)->mismatch = mismatch_of(*routine);
+        ARRAY_EACH(flow_function, &graph->functions)
+            step(graph, *flow_function);
+        count_calls(graph);
+        ARRAY_EACH(flow_function, &graph->functions)
+            if (round >= ROUNDS_ALONE && (*flow_function)->called > 0)
+                (*flow_function)->mismatch = mismatch_of(*flow_function);
         progress_update(&progress, (uint64_t)round);
     }
     progress_finish(&progress);

@@ -1,21 +1,21 @@
 /* ip2ranges: ranges and branches, inferred from samples that have no branches. */
 #include "common/base/cli.h"
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "common/profile/records.h"
+#include "filters/ip2ranges/indirect_calls.h"
 #include "filters/ip2ranges/infer.h"
-#include "filters/ip2ranges/records.h"
-#include "filters/ip2ranges/targets.h"
+#include "filters/ip2ranges/write_flows.h"
 
 /* Returns the profile flags that the records need. */
-static unsigned convert(struct subject *subject, size_t max_depth, struct keys *keys,
+static unsigned convert(struct sampled_binary *sampled, size_t max_depth, struct keys *keys,
                         struct writer *writer)
 {
     struct instances instances;
 
-    find_targets(subject);
-    infer_flows(&subject->program);
-    instances_init(&instances, subject, max_depth, keys);
-    write_flows(subject, &instances, keys, writer);
+    find_targets(sampled);
+    infer_flows(&sampled->graph);
+    instances_init(&instances, sampled, max_depth, keys);
+    write_flows(sampled, &instances, keys, writer);
 
     unsigned flags = PROFILE_INFERRED | (instances.has_contexts ? PROFILE_CONTEXTS : 0);
 
@@ -26,22 +26,22 @@ static unsigned convert(struct subject *subject, size_t max_depth, struct keys *
 static void convert_all(struct binary_set *files, size_t max_depth, struct keys *keys,
                         struct reader *reader, struct writer *writer)
 {
-    struct intake intake;
-    struct table subjects;
+    struct stack_tree tree;
+    struct table binaries;
     unsigned flags = 0;
 
-    intake_read(&intake, files, reader, writer);
+    stack_tree_read(&tree, files, reader, writer);
     binary_set_check(files);
-    subjects_init(&subjects, &intake);
-    intake_deinit(&intake);
-    TABLE_EACH(struct subject, subject, &subjects) {
-        if (subject->used)
-            flags |= convert(subject, max_depth, keys, writer);
-        subject_put_skipped(subject, keys, writer);
-        subject_deinit(subject);
+    sampled_binaries_init(&binaries, &tree);
+    stack_tree_deinit(&tree);
+    TABLE_EACH(struct sampled_binary, sampled, &binaries) {
+        if (sampled->used)
+            flags |= convert(sampled, max_depth, keys, writer);
+        sampled_binary_put_skipped(sampled, keys, writer);
+        sampled_binary_deinit(sampled);
     }
     profile_write_flags(flags, keys, writer);
-    table_deinit(&subjects);
+    table_deinit(&binaries);
 }
 
 int main(int argc, char **argv)

@@ -5,11 +5,11 @@
 /* A pivot with more neighbours than this links them with the ground, not with each other. */
 enum { MAX_DEGREE = 48 };
 
-struct pair {
-    struct link key;
+struct laplacian_pair {
+    struct laplacian_link key;
 };
 
-struct node {
+struct laplacian_node {
     ARRAY(struct neighbour) neighbours; /* Including those that are gone. */
     uint32_t degree;
     bool gone;
@@ -17,13 +17,13 @@ struct node {
 
 struct ordering {
     struct laplacian *system;
-    struct node *nodes;
+    struct laplacian_node *nodes;
     struct table pairs;
     /* Nodes by degree. One whose degree changes is queued again, and its old entry ignored. */
     ARRAY(uint32_t) queues[MAX_DEGREE + 2];
 };
 
-static void add_neighbour(struct node *node, uint32_t other, uint32_t slot)
+static void add_neighbour(struct laplacian_node *node, uint32_t other, uint32_t slot)
 {
     array_push(&node->neighbours, (struct neighbour){other, slot});
     node->degree++;
@@ -35,9 +35,10 @@ static uint32_t slot_between(struct ordering *ordering, uint32_t a, uint32_t b)
         return a + b;
 
     size_t known = ordering->pairs.count;
-    struct pair *pair = table_insert(&ordering->pairs, &(struct link){MIN(a, b), MAX(a, b)});
-    uint32_t slot =
-        (uint32_t)(ordering->system->node_count + (pair - (struct pair *)ordering->pairs.entries));
+    struct laplacian_pair *pair =
+        table_insert(&ordering->pairs, &(struct laplacian_link){MIN(a, b), MAX(a, b)});
+    uint32_t slot = (uint32_t)(ordering->system->node_count +
+                               (pair - (struct laplacian_pair *)ordering->pairs.entries));
 
     if (ordering->pairs.count > known) {
         add_neighbour(&ordering->nodes[a], b, slot);
@@ -46,7 +47,7 @@ static uint32_t slot_between(struct ordering *ordering, uint32_t a, uint32_t b)
     return slot;
 }
 
-static uint32_t rank_of(const struct node *node)
+static uint32_t rank_of(const struct laplacian_node *node)
 {
     return MIN(node->degree, MAX_DEGREE + 1);
 }
@@ -74,7 +75,7 @@ static uint32_t take_loneliest(struct ordering *ordering)
 static void eliminate(struct ordering *ordering, uint32_t number)
 {
     struct laplacian *system = ordering->system;
-    struct node *node = &ordering->nodes[number];
+    struct laplacian_node *node = &ordering->nodes[number];
     size_t first = system->neighbours.count;
 
     node->gone = true;
@@ -95,11 +96,11 @@ static void eliminate(struct ordering *ordering, uint32_t number)
     }
 }
 
-void laplacian_init(struct laplacian *system, size_t node_count, const struct link *links,
+void laplacian_init(struct laplacian *system, size_t node_count, const struct laplacian_link *links,
                     size_t link_count)
 {
-    struct ordering ordering = {system, xcalloc(node_count, sizeof(struct node)),
-                                .pairs = TABLE_OF(struct pair)};
+    struct ordering ordering = {system, xcalloc(node_count, sizeof(struct laplacian_node)),
+                                .pairs = TABLE_OF(struct laplacian_pair)};
 
     *system = (struct laplacian){node_count, link_count,
                                  .slot_of_link = xcalloc(link_count, sizeof(uint32_t))};

@@ -9,7 +9,7 @@
 /* The node whose potential is 0. */
 enum { GROUND = 0 };
 
-struct link {
+struct laplacian_link {
     uint32_t a, b;
 };
 
@@ -33,7 +33,7 @@ struct laplacian {
 };
 
 /* A link joins two different nodes. */
-void laplacian_init(struct laplacian *system, size_t node_count, const struct link *links,
+void laplacian_init(struct laplacian *system, size_t node_count, const struct laplacian_link *links,
                     size_t link_count);
 void laplacian_deinit(struct laplacian *system);
 

@@ -63,10 +63,10 @@ void network_init(struct network *network, const struct cfg *cfg)
     *network = (struct network){.cfg = cfg, .node_count = node_before(cfg->blocks.count)};
     add_arcs(network);
 
-    struct link *links = xcalloc(network->arcs.count, sizeof *links);
+    struct laplacian_link *links = xcalloc(network->arcs.count, sizeof *links);
 
     for (size_t i = 0; i < network->arcs.count; i++)
-        links[i] = (struct link){network->arcs.items[i].from, network->arcs.items[i].to};
+        links[i] = (struct laplacian_link){network->arcs.items[i].from, network->arcs.items[i].to};
     laplacian_init(&network->laplacian, network->node_count, links, network->arcs.count);
     free(links);
 }
@@ -101,7 +101,7 @@ static double drop_along(const struct arc *arc, const double *potentials)
 /* Each arc alone would move to its `wanted` flow, and leave an excess at its ends. The potentials,
  * which are the constraints' Lagrange multipliers, rise until that excess drains away. */
 void circulation_step(struct circulation *circulation, const struct network *network,
-                      const struct force *forces)
+                      const struct gradient *gradients)
 {
     size_t count = network->arcs.count;
     const struct arc *arcs = network->arcs.items;
@@ -110,11 +110,12 @@ void circulation_step(struct circulation *circulation, const struct network *net
     double *conductances = wanted + count, *excess = conductances + count;
 
     for (size_t i = 0; i < count; i++) {
-        double pull = forces[i].pull + flows[i] * drop_along(&arcs[i], circulation->potentials);
+        double slope =
+            gradients[i].slope + flows[i] * drop_along(&arcs[i], circulation->potentials);
         /* An arc that is pushed down stiffens, so that it cannot want to pass zero. */
-        double give = flows[i] / (forces[i].stiffness - MIN(pull, 0));
+        double give = flows[i] / (gradients[i].curvature - MIN(slope, 0));
 
-        wanted[i] = flows[i] + give * pull;
+        wanted[i] = flows[i] + give * slope;
         conductances[i] = give * flows[i];
         excess[arcs[i].from] -= wanted[i];
         excess[arcs[i].to] += wanted[i];

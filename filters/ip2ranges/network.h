@@ -7,7 +7,7 @@
 #ifndef FILTERS_IP2RANGES_NETWORK_H
 #define FILTERS_IP2RANGES_NETWORK_H
 
-#include "common/binary/cfg.h"
+#include "common/code/cfg.h"
 #include "filters/ip2ranges/laplacian.h"
 
 enum { OUTSIDE = GROUND };
@@ -44,8 +44,8 @@ struct circulation {
 };
 
 /* The log-likelihood's derivative by the logarithm of an arc's flow, and how quickly that falls. */
-struct force {
-    double pull, stiffness;
+struct gradient {
+    double slope, curvature;
 };
 
 static inline uint32_t node_before(size_t block)
@@ -71,8 +71,8 @@ void network_deinit(struct network *network);
 void circulation_init(struct circulation *circulation, const struct network *network, double flow);
 void circulation_deinit(struct circulation *circulation);
 
-/* Takes one force for each arc, with a stiffness above zero. */
+/* Takes one gradient for each arc, with a curvature above zero. */
 void circulation_step(struct circulation *circulation, const struct network *network,
-                      const struct force *forces);
+                      const struct gradient *gradients);
 
 #endif

@@ -44,9 +44,9 @@ void mark_gone(struct roster *roster, const struct name *name)
     mark_with_callees(roster, name, ABSENCE_GONE);
 }
 
-static bool inlined_own_function(struct roster *roster, const struct body *body)
+static bool inlined_own_function(struct roster *roster, const struct function_samples *samples)
 {
-    ARRAY_EACH(inlinee, &body->inlinees) {
+    ARRAY_EACH(inlinee, &samples->inlinees) {
         const struct name *name = roster_name(roster, (*inlinee)->name);
         const struct name *successor = roster_successor(roster, name);
 

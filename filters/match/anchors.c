@@ -128,9 +128,9 @@ static struct site site_of_line(const struct finder *finder, const struct source
     };
 }
 
-static void add_source_scope(struct finder *finder, const struct scope *scope)
+static void add_source_scope(struct finder *finder, const struct inline_scope *scope)
 {
-    const struct name *name = name_of(finder->catalogue->keys, text_of(scope->name));
+    const struct name *name = name_of(finder->catalogue->keys, scope->name);
     struct listing *listing = catalogue_listing(finder->catalogue, name);
 
     if (!listing->source_scope) {
@@ -139,10 +139,10 @@ static void add_source_scope(struct finder *finder, const struct scope *scope)
         listing->outline.first_line = scope->first_line;
     }
     listing->defined = true;
-    listing->outline.has_body |= !scope->call.scope;
+    listing->outline.has_body |= !scope->caller;
     start_scope(finder, scope->number, listing);
-    if (scope->call.scope) {
-        struct outline *caller = finder->outlines[scope->call.scope->number];
+    if (scope->caller) {
+        struct outline *caller = finder->outlines[scope->caller->number];
         struct site site = site_of_line(finder, &scope->call);
 
         outline_add_site(caller, site);
@@ -151,11 +151,11 @@ static void add_source_scope(struct finder *finder, const struct scope *scope)
 }
 
 /* An inlined call belongs to the block of its first instruction. */
-static void house_inlined_calls(struct finder *finder, const struct scope *scope, size_t position,
-                                bool *housed)
+static void house_inlined_calls(struct finder *finder, const struct inline_scope *scope,
+                                size_t position, bool *housed)
 {
-    for (; scope->call.scope && !housed[scope->number]; scope = scope->call.scope) {
-        uint32_t caller = scope->call.scope->number;
+    for (; scope->caller && !housed[scope->number]; scope = scope->caller) {
+        uint32_t caller = scope->caller->number;
         struct site site = site_of_line(finder, &scope->call);
 
         site.home = block_id_of(finder, caller, position);
@@ -166,11 +166,11 @@ static void house_inlined_calls(struct finder *finder, const struct scope *scope
 
 static void add_lines(struct finder *finder, const struct function_source *source)
 {
-    bool *housed = xcalloc(source->scope_count, sizeof *housed);
+    bool *housed = xcalloc(source->scopes.count, sizeof *housed);
 
-    start_function(finder, source->scope_count);
-    for (size_t i = 0; i < source->scope_count; i++)
-        add_source_scope(finder, &source->scopes[i]);
+    start_function(finder, source->scopes.count);
+    for (size_t i = 0; i < source->scopes.count; i++)
+        add_source_scope(finder, &source->scopes.items[i]);
     for (size_t i = 0; i < finder->code.count; i++) {
         const struct source_line *line = &source->lines[i];
 
@@ -189,7 +189,7 @@ static void add_lines(struct finder *finder, const struct function_source *sourc
     free(housed);
 }
 
-static void add_probe_scope(struct finder *finder, const struct probe_scope *scope)
+static void add_probe_scope(struct finder *finder, const struct inline_scope *scope)
 {
     struct listing *listing = catalogue_listing_of_descriptor(finder->catalogue, scope->descriptor);
     struct outline *outline = &listing->outline;
@@ -198,7 +198,7 @@ static void add_probe_scope(struct finder *finder, const struct probe_scope *sco
     start_scope(finder, scope->number, listing);
     if (scope->caller)
         outline_add_call(finder->outlines[scope->caller->number],
-                         (struct call){{scope->call_index, 0}, outline->name, .inlined = true});
+                         (struct call){scope->call_site, outline->name, .inlined = true});
 }
 
 /* A block probe stands for the instructions after it that are its function's own. */
@@ -213,7 +213,7 @@ static void add_probed_code(struct finder *finder, struct site *site, const stru
         const struct source_line *line =
             function_line_of(finder->function, &cfg->instructions.items[i]);
 
-        if (line && !text_is(probe->scope->descriptor->name, line->scope->name))
+        if (line && !text_equal(probe->scope->name, line->scope->name))
             continue;
         add_code(finder, site, i);
         site->columns |= line && line->column ? bit_for(line->column) : 0;
@@ -246,9 +246,9 @@ static void add_probe(struct finder *finder, const struct probe *probe)
 
 static void add_probes(struct finder *finder, const struct function_probes *probes)
 {
-    start_function(finder, probes->scope_count);
-    for (size_t i = 0; i < probes->scope_count; i++)
-        add_probe_scope(finder, &probes->scopes[i]);
+    start_function(finder, probes->scopes.count);
+    for (size_t i = 0; i < probes->scopes.count; i++)
+        add_probe_scope(finder, &probes->scopes.items[i]);
     for (size_t i = 0; i < probes->probes.count; i++)
         add_probe(finder, &probes->probes.items[i]);
 }

@@ -1,7 +1,7 @@
 #include "filters/match/catalogue.h"
 
 #include "common/base/progress.h"
-#include "common/binary/imports.h"
+#include "common/elf/binary.h"
 #include "filters/match/anchors.h"
 
 static struct listing *find_listing(const struct catalogue *catalogue, const struct name *name)

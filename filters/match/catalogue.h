@@ -3,9 +3,9 @@
 #ifndef FILTERS_MATCH_CATALOGUE_H
 #define FILTERS_MATCH_CATALOGUE_H
 
-#include "common/binary/cfg.h"
-#include "common/binary/probes.h"
-#include "common/binary/source.h"
+#include "common/code/cfg.h"
+#include "common/code/source.h"
+#include "common/probes/probes.h"
 #include "filters/match/outline.h"
 
 /* How the profile spells locations. */
@@ -22,7 +22,7 @@ struct listing {
     ARRAY(struct function *) lacking_flow; /* Those that added to it without their control flow. */
     bool defined, imported;
     struct function *source_host; /* With source_scope, tells the file. NULL if unknown. */
-    const struct scope *source_scope;
+    const struct inline_scope *source_scope;
 };
 
 struct catalogue {
@@ -61,10 +61,10 @@ struct listing *catalogue_listing_of_descriptor(struct catalogue *catalogue,
 bool catalogue_defines(const struct catalogue *catalogue, const struct name *name);
 bool catalogue_imports(const struct catalogue *catalogue, const struct name *name);
 
-/* The outline as far as it has been read, settled; or NULL. */
+/* The outline as far as it has been read, finalized; or NULL. */
 struct outline *catalogue_outline_so_far(struct catalogue *catalogue, const struct name *name);
 
-/* Reads the functions of that name. NULL if no code of it is known. The outline is settled, but
+/* Reads the functions of that name. NULL if no code of it is known. The outline is finalized, but
  * reading other functions may add to it. */
 struct outline *catalogue_outline(struct catalogue *catalogue, const struct name *name);
 

@@ -38,9 +38,10 @@ static struct arrival pass_frame(struct pairings *pairings, struct arrival outer
     return inner;
 }
 
-struct arrival frame_mapper_arrival(struct frame_mapper *mapper, const struct body *body)
+struct arrival frame_mapper_arrival(struct frame_mapper *mapper,
+                                    const struct function_samples *samples)
 {
-    struct cached_arrival wanted = {.key = {body->callers, body->name}};
+    struct cached_arrival wanted = {.key = {samples->callers, samples->name}};
     const struct cached_arrival *known = NULL;
 
     while (wanted.key.callers && !(known = table_find(&mapper->arrivals, &wanted))) {
@@ -54,7 +55,7 @@ struct arrival frame_mapper_arrival(struct frame_mapper *mapper, const struct bo
     while (mapper->pending.count) {
         const struct context *context = mapper->pending.items[--mapper->pending.count];
         const struct name *callee =
-            mapper->pending.count ? array_last(&mapper->pending)->frame.name : body->name;
+            mapper->pending.count ? array_last(&mapper->pending)->frame.name : samples->name;
         struct cached_arrival *cached =
             table_insert(&mapper->arrivals, &(struct cached_arrival){.key = {context, callee}});
 

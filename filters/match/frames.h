@@ -20,7 +20,8 @@ struct frame_mapper {
 void frame_mapper_init(struct frame_mapper *mapper, struct pairings *pairings);
 void frame_mapper_deinit(struct frame_mapper *mapper);
 
-/* For a top-level body of the profile. */
-struct arrival frame_mapper_arrival(struct frame_mapper *mapper, const struct body *body);
+/* For a top-level function profile. */
+struct arrival frame_mapper_arrival(struct frame_mapper *mapper,
+                                    const struct function_samples *samples);
 
 #endif

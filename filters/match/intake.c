@@ -15,11 +15,11 @@ void intake_init(struct intake *intake, struct keys *keys, struct reader *reader
         else if (!profile_take(&intake->profile, reader, record))
             writer_put(writer, record);
     }
-    profile_settle(&intake->profile);
-    if (!intake->profile.bodies.count && has_addresses)
+    profile_finalize(&intake->profile);
+    if (!intake->profile.all_samples.count && has_addresses)
         fail("the input holds addresses, not a profile; put symbolize, with the binary that was "
              "recorded, before match");
-    if (!intake->profile.bodies.count && has_counters)
+    if (!intake->profile.all_samples.count && has_counters)
         fail("the input is an instrumentation profile; only sample profiles can be matched");
 }
 

@@ -6,7 +6,7 @@
  *     Counting  staleness measures the same pairings for the report. */
 #include "common/base/cli.h"
 #include "common/base/count.h"
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "filters/match/absences.h"
 #include "filters/match/intake.h"
 #include "filters/match/kinship.h"

@@ -29,7 +29,7 @@ void new_sites_init(struct new_sites *sites, const struct outline *old, struct o
                     const struct placement *placement);
 void new_sites_deinit(struct new_sites *sites);
 
-/* In one instance, of which `placed` has the old counts at their new locations, settled. */
+/* In one instance, of which `placed` has the old counts at their new locations, finalized. */
 bool new_site_count(const struct new_site *site, const struct outline *placed, uint64_t *count);
 
 #endif

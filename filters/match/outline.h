@@ -4,7 +4,7 @@
 #ifndef FILTERS_MATCH_OUTLINE_H
 #define FILTERS_MATCH_OUTLINE_H
 
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 /* Only a binary tells these. */
 enum trait {
@@ -50,8 +50,8 @@ struct membership {
 struct outline {
     const struct name *name;
     uint64_t checksum;
-    ARRAY(struct site) sites; /* Once settled, by location. Every call has one. */
-    ARRAY(struct call) calls; /* Once settled, by location and callee. */
+    ARRAY(struct site) sites; /* Once finalized, by location. Every call has one. */
+    ARRAY(struct call) calls; /* Once finalized, by location and callee. */
     bool settled;
 
     /* Of a profile. */

@@ -3,7 +3,7 @@
 #ifndef FILTERS_MATCH_REGIONS_H
 #define FILTERS_MATCH_REGIONS_H
 
-#include "common/binary/cfg.h"
+#include "common/code/cfg.h"
 
 /* For each block, the position of the one that stands for its group. The caller frees it. */
 NEVER_NULL uint32_t *find_regions(const struct cfg *cfg);

@@ -1,8 +1,8 @@
 #include "filters/match/report.h"
 
 #include "common/base/count.h"
-#include "common/keys/demangle.h"
-#include "common/stream/spell.h"
+#include "common/intern/demangle.h"
+#include "common/stream/print.h"
 
 #include <inttypes.h>
 
@@ -65,8 +65,8 @@ static double percent(uint64_t part, uint64_t whole)
 
 static void add_readable_name(struct buffer *out, const struct name *name)
 {
-    if (!name->tame) {
-        spell_name(out, name);
+    if (!name->is_plain) {
+        print_name(out, name);
         return;
     }
 
@@ -142,10 +142,10 @@ static void tabulate_function(struct output *output, const struct function_stale
     };
 
     output_printf(output, "function\t");
-    spell_name(&output->buffer, function->key);
+    print_name(&output->buffer, function->key);
     output_printf(output, "\t%s\t", state_of(function));
     if (function->pairing->name)
-        spell_name(&output->buffer, function->pairing->name);
+        print_name(&output->buffer, function->pairing->name);
     else
         output_printf(output, "-");
     for (size_t i = 0; i < COUNT_OF(numbers); i++)

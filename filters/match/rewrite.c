@@ -13,21 +13,21 @@ struct rewriter {
     struct pairings *pairings;
     struct roster *roster;
     struct heirs *callees;  /* Where calls go in the profile that is being written. */
-    struct portion portion; /* Of the top-level body at hand. */
+    struct portion portion; /* Of the top-level function profile at hand. */
 };
 
-/* One body on its way into the new profile. */
+/* One function profile on its way into the new profile. */
 struct transfer {
-    const struct body *from;
+    const struct function_samples *from;
     const struct pairing *pairing;
-    struct body *into;
-    struct outline placed; /* For a repaired body: its counts at their new locations. */
+    struct function_samples *into;
+    struct outline placed; /* For a repaired function profile: its counts at their new locations. */
     uint64_t lines;        /* The sum of the line counts that `into` has got. */
     uint64_t total;        /* Of `from`, as its inlinees change. */
 };
 
-static uint64_t transfer_body(struct rewriter *rewriter, const struct body *from,
-                              const struct pairing *pairing, struct body *into);
+static uint64_t transfer_samples(struct rewriter *rewriter, const struct function_samples *from,
+                                 const struct pairing *pairing, struct function_samples *into);
 
 static const struct name *name_for(struct rewriter *rewriter, const struct name *name)
 {
@@ -42,7 +42,8 @@ static uint64_t scaled(const struct rewriter *rewriter, uint64_t count)
 static void add_target(struct rewriter *rewriter, struct transfer *transfer,
                        struct location location, const struct name *callee, uint64_t count)
 {
-    body_add_target(transfer->into, location, name_for(rewriter, callee), scaled(rewriter, count));
+    function_samples_add_target(transfer->into, location, name_for(rewriter, callee),
+                                scaled(rewriter, count));
 }
 
 static void note_placed(struct transfer *transfer, struct location location, uint64_t count)
@@ -54,7 +55,7 @@ static void note_placed(struct transfer *transfer, struct location location, uin
 static void add_line(struct rewriter *rewriter, struct transfer *transfer, struct location location,
                      uint64_t count)
 {
-    body_add_line(transfer->into, location, scaled(rewriter, count));
+    function_samples_add_line(transfer->into, location, scaled(rewriter, count));
     transfer->lines = count_add(transfer->lines, count);
 }
 
@@ -92,65 +93,67 @@ static void transfer_targets(struct rewriter *rewriter, struct transfer *transfe
             pairing_site(rewriter->pairings, transfer->pairing, vtable->location);
 
         if (to.known)
-            body_add_vtable(transfer->into, to.location, vtable->name,
-                            scaled(rewriter, vtable->count));
+            function_samples_add_vtable(transfer->into, to.location, vtable->name,
+                                        scaled(rewriter, vtable->count));
     }
 }
 
 /* Makes an inlinee whose call has no place a function of its own, or else its inlinees. */
-static void promote(struct rewriter *rewriter, const struct body *body)
+static void promote(struct rewriter *rewriter, const struct function_samples *samples)
 {
     const struct pairing *pairing =
-        pairing_for(rewriter->pairings, body->name, body->checksum, NULL);
+        pairing_for(rewriter->pairings, samples->name, samples->checksum, NULL);
 
-    if (!body->total || body->attributes & ATTRIBUTE_COPIED_TO_BASE)
+    if (!samples->total || samples->attributes & ATTRIBUTE_COPIED_TO_BASE)
         return;
     if (!pairing_holds(pairing)) {
-        ARRAY_EACH(inlinee, &body->inlinees)
+        ARRAY_EACH(inlinee, &samples->inlinees)
             promote(rewriter, *inlinee);
         return;
     }
 
-    struct body *into =
+    struct function_samples *into =
         profile_function(rewriter->out, NULL, name_for(rewriter, pairing->name), pairing->checksum);
 
-    transfer_body(rewriter, body, pairing, into);
-    into->head = count_add(into->head, scaled(rewriter, body_entries(body)));
+    transfer_samples(rewriter, samples, pairing, into);
+    into->head = count_add(into->head, scaled(rewriter, function_samples_entries(samples)));
 }
 
 /* The place of a promoted inlinee was still reached as often as it was entered. */
 static void leave_call_behind(struct rewriter *rewriter, struct transfer *transfer,
-                              const struct body *inlinee, struct call_fate fate)
+                              const struct function_samples *inlinee, struct call_fate fate)
 {
     struct destination to = pairing_site(rewriter->pairings, transfer->pairing, inlinee->site);
 
     if (fate.callee) {
         to = (struct destination){fate.location, true};
-        if (body_entries(inlinee))
-            add_target(rewriter, transfer, to.location, fate.callee, body_entries(inlinee));
+        if (function_samples_entries(inlinee))
+            add_target(rewriter, transfer, to.location, fate.callee,
+                       function_samples_entries(inlinee));
     }
-    if (to.known && !body_find_line(transfer->from, inlinee->site))
-        add_line(rewriter, transfer, to.location, body_entries(inlinee));
+    if (to.known && !function_samples_find_line(transfer->from, inlinee->site))
+        add_line(rewriter, transfer, to.location, function_samples_entries(inlinee));
 }
 
 /* Without a pairing that gives a new name, it keeps the old one. */
-static struct body *inlinee_like(struct rewriter *rewriter, struct body *parent,
-                                 struct location site, const struct body *old,
-                                 const struct pairing *pairing)
+static struct function_samples *inlinee_like(struct rewriter *rewriter,
+                                             struct function_samples *parent, struct location site,
+                                             const struct function_samples *old,
+                                             const struct pairing *pairing)
 {
-    struct body *body =
+    struct function_samples *samples =
         pairing && pairing->name
             ? profile_inlinee(rewriter->out, parent, site, name_for(rewriter, pairing->name),
                               pairing->checksum)
             : profile_inlinee(rewriter->out, parent, site, old->name, old->checksum);
 
-    body->head = count_add(body->head, scaled(rewriter, old->head));
-    body->attributes |= old->attributes;
-    return body;
+    samples->head = count_add(samples->head, scaled(rewriter, old->head));
+    samples->attributes |= old->attributes;
+    return samples;
 }
 
 static void transfer_inlinee(struct rewriter *rewriter, struct transfer *transfer,
-                             const struct body *inlinee)
+                             const struct function_samples *inlinee)
 {
     struct call_fate fate =
         pairing_call(rewriter->pairings, transfer->pairing, inlinee->site, inlinee->name);
@@ -159,11 +162,11 @@ static void transfer_inlinee(struct rewriter *rewriter, struct transfer *transfe
     uint64_t kept = 0;
 
     if (fate.callee && (pairing_holds(pairing) || pairing->verdict == VERDICT_FOREIGN)) {
-        kept =
-            transfer_body(rewriter, inlinee, pairing,
-                          inlinee_like(rewriter, transfer->into, fate.location, inlinee, pairing));
-        if (!body_find_line(transfer->from, inlinee->site))
-            note_placed(transfer, fate.location, body_entries(inlinee));
+        kept = transfer_samples(
+            rewriter, inlinee, pairing,
+            inlinee_like(rewriter, transfer->into, fate.location, inlinee, pairing));
+        if (!function_samples_find_line(transfer->from, inlinee->site))
+            note_placed(transfer, fate.location, function_samples_entries(inlinee));
     } else {
         promote(rewriter, inlinee);
         leave_call_behind(rewriter, transfer, inlinee, fate);
@@ -188,23 +191,26 @@ static void count_new_sites(struct rewriter *rewriter, struct transfer *transfer
 }
 
 /* What is not this binary's keeps its names and locations. */
-static void copy_foreign(struct rewriter *rewriter, const struct body *from, struct body *into)
+static void copy_foreign(struct rewriter *rewriter, const struct function_samples *from,
+                         struct function_samples *into)
 {
-    body_add_total(into, scaled(rewriter, from->total));
+    function_samples_add_total(into, scaled(rewriter, from->total));
     ARRAY_EACH(line, &from->lines)
-        body_add_line(into, line->location, scaled(rewriter, line->count));
+        function_samples_add_line(into, line->location, scaled(rewriter, line->count));
     ARRAY_EACH(target, &from->targets)
-        body_add_target(into, target->location, target->name, scaled(rewriter, target->count));
+        function_samples_add_target(into, target->location, target->name,
+                                    scaled(rewriter, target->count));
     ARRAY_EACH(vtable, &from->vtables)
-        body_add_vtable(into, vtable->location, vtable->name, scaled(rewriter, vtable->count));
+        function_samples_add_vtable(into, vtable->location, vtable->name,
+                                    scaled(rewriter, vtable->count));
     ARRAY_EACH(inlinee, &from->inlinees)
         copy_foreign(rewriter, *inlinee,
                      inlinee_like(rewriter, into, (*inlinee)->site, *inlinee, NULL));
 }
 
 /* Adds all but the head and the attributes, and returns the total that `into` gains. */
-static uint64_t transfer_body(struct rewriter *rewriter, const struct body *from,
-                              const struct pairing *pairing, struct body *into)
+static uint64_t transfer_samples(struct rewriter *rewriter, const struct function_samples *from,
+                                 const struct pairing *pairing, struct function_samples *into)
 {
     struct transfer transfer = {from, pairing, into, .total = from->total};
     struct shares shares = shares_of(from);
@@ -221,11 +227,11 @@ static uint64_t transfer_body(struct rewriter *rewriter, const struct body *from
     outline_deinit(&transfer.placed);
     transfer.total = count_add(count_subtract(transfer.total, share_of(shares, shares.lines)),
                                share_of(shares, transfer.lines));
-    body_add_total(into, scaled(rewriter, transfer.total));
+    function_samples_add_total(into, scaled(rewriter, transfer.total));
     return transfer.total;
 }
 
-static void transfer_function(struct rewriter *rewriter, const struct body *function,
+static void transfer_function(struct rewriter *rewriter, const struct function_samples *function,
                               struct arrival arrival)
 {
     const struct pairing *pairing =
@@ -238,7 +244,7 @@ static void transfer_function(struct rewriter *rewriter, const struct body *func
         return;
     }
 
-    struct body *into =
+    struct function_samples *into =
         profile_function(rewriter->out, arrival.callers,
                          foreign ? function->name : name_for(rewriter, pairing->name),
                          foreign ? function->checksum : pairing->checksum);
@@ -247,7 +253,7 @@ static void transfer_function(struct rewriter *rewriter, const struct body *func
     /* What was decided about inlining holds only for the call that it was decided for. */
     if (arrival.callers || !function->callers)
         into->attributes |= function->attributes;
-    transfer_body(rewriter, function, pairing, into);
+    transfer_samples(rewriter, function, pairing, into);
 }
 
 /* Compilers take a listed function without a profile for cold, so one that lost its profile must
@@ -271,7 +277,7 @@ static void transfer_symbols(struct rewriter *rewriter)
 }
 
 /* Divides a function's own profile among its heirs, if it has several. */
-static void transfer_to_heirs(struct rewriter *rewriter, const struct body *function,
+static void transfer_to_heirs(struct rewriter *rewriter, const struct function_samples *function,
                               struct arrival arrival, const struct heirs *heirs)
 {
     const struct estate *estate = function->callers ? NULL : heirs_of(heirs, function->name);
@@ -324,5 +330,5 @@ void rewrite_profile(struct profile *out, struct pairings *pairings)
         profile_deinit(out);
     }
     heirs_deinit(&known);
-    profile_settle(out);
+    profile_finalize(out);
 }

@@ -4,7 +4,7 @@
 
 #include "filters/match/pairing.h"
 
-/* Fills `out`, an empty profile with the same keys as the old profile, and settles it. */
+/* Fills `out`, an empty profile with the same keys as the old profile, and finalizes it. */
 void rewrite_profile(struct profile *out, struct pairings *pairings);
 
 #endif

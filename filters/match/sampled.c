@@ -37,26 +37,26 @@ static void add_count(struct roster *roster, struct outline *outline, struct loc
     outline->samples = count_add(outline->samples, count);
 }
 
-static void add_body(struct roster *roster, const struct body *body)
+static void add_samples(struct roster *roster, const struct function_samples *samples)
 {
-    struct outline *outline = version_of(roster, enrol(roster, body->name), body->checksum);
+    struct outline *outline = version_of(roster, enrol(roster, samples->name), samples->checksum);
 
-    ARRAY_EACH(line, &body->lines)
+    ARRAY_EACH(line, &samples->lines)
         add_count(roster, outline, line->location, line->count);
-    ARRAY_EACH(target, &body->targets)
+    ARRAY_EACH(target, &samples->targets)
         outline_add_call(outline, (struct call){roster_location(roster, target->location),
                                                 enrol(roster, target->name)->name, .called = true});
-    ARRAY_EACH(vtable, &body->vtables)
+    ARRAY_EACH(vtable, &samples->vtables)
         add_count(roster, outline, vtable->location, 0);
-    ARRAY_EACH(each, &body->inlinees) {
-        const struct body *inlinee = *each;
+    ARRAY_EACH(each, &samples->inlinees) {
+        const struct function_samples *inlinee = *each;
 
-        add_count(roster, outline, inlinee->site, body_entry_estimate(inlinee));
+        add_count(roster, outline, inlinee->site, function_samples_entry_estimate(inlinee));
         outline_add_call(outline,
                          (struct call){roster_location(roster, inlinee->site),
                                        enrol(roster, inlinee->name)->name, .inlined = true});
     }
-    roster->has_targets |= body->targets.count > 0;
+    roster->has_targets |= samples->targets.count > 0;
 }
 
 static int compare_versions(const void *left, const void *right)
@@ -103,11 +103,11 @@ static bool is_zero_filled(const struct profile *profile)
 {
     size_t zeros = 0, targets = 0;
 
-    ARRAY_EACH(body, &profile->bodies) {
-        ARRAY_EACH(line, &(*body)->lines)
+    ARRAY_EACH(samples, &profile->all_samples) {
+        ARRAY_EACH(line, &(*samples)->lines)
             zeros += line->count == 0;
-        ARRAY_EACH(target, &(*body)->targets)
-            targets += body_find_line(*body, target->location)->count == 0;
+        ARRAY_EACH(target, &(*samples)->targets)
+            targets += function_samples_find_line(*samples, target->location)->count == 0;
     }
     return zeros > targets;
 }
@@ -134,8 +134,8 @@ void enrol_profile(struct roster *roster, bool by_lines_alone)
     roster->notation.probes = profile->flags & PROFILE_PROBES;
     roster->notation.discriminator_mask = by_lines_alone ? 0 : discriminator_mask_of(profile);
     roster->zero_filled = roster->notation.probes || is_zero_filled(profile);
-    ARRAY_EACH(body, &profile->bodies)
-        add_body(roster, *body);
+    ARRAY_EACH(samples, &profile->all_samples)
+        add_samples(roster, *samples);
     ARRAY_EACH(entry, &roster->profiled)
         array_sort(&(*entry)->versions, compare_versions);
     add_contexts(roster);

@@ -1,5 +1,5 @@
 /* A total is in other units than line counts, except with probes. To move or drop a line, the
- * body's own part of the total is divided among its lines in proportion. */
+ * function profile's own part of the total is divided among its lines in proportion. */
 #ifndef FILTERS_MATCH_SHARES_H
 #define FILTERS_MATCH_SHARES_H
 
@@ -11,13 +11,13 @@ struct shares {
     uint64_t lines; /* The sum of the line counts. */
 };
 
-static inline struct shares shares_of(const struct body *body)
+static inline struct shares shares_of(const struct function_samples *samples)
 {
-    struct shares shares = {body->total, 0};
+    struct shares shares = {samples->total, 0};
 
-    ARRAY_EACH(inlinee, &body->inlinees)
+    ARRAY_EACH(inlinee, &samples->inlinees)
         shares.own = count_subtract(shares.own, (*inlinee)->total);
-    ARRAY_EACH(line, &body->lines)
+    ARRAY_EACH(line, &samples->lines)
         shares.lines = count_add(shares.lines, line->count);
     return shares;
 }

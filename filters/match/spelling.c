@@ -1,7 +1,7 @@
 #include "filters/match/spelling.h"
 
 #include "common/base/hash.h"
-#include "common/keys/demangle.h"
+#include "common/intern/demangle.h"
 
 #include <ctype.h>
 

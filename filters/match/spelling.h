@@ -2,7 +2,7 @@
 #ifndef FILTERS_MATCH_SPELLING_H
 #define FILTERS_MATCH_SPELLING_H
 
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 /* Hashes of ever smaller parts of a name. All are 0 for a name of which only the MD5 is known. */
 struct spelling {

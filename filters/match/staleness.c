@@ -9,7 +9,7 @@ struct counter {
     struct roster *roster;
 };
 
-/* What a body's ancestors mean for it. */
+/* What a function profile's ancestors mean for it. */
 struct ancestry {
     const struct name *culprit; /* The outermost function whose change hides it, or NULL. */
     bool checked;               /* All of them have their name and checksum. */
@@ -64,25 +64,25 @@ static void count_call_site(struct call_site_counts *counts, struct call_state s
         add_amount(&counts->recovered, amount);
 }
 
-static void count_targets(struct counter *counter, const struct body *body,
+static void count_targets(struct counter *counter, const struct function_samples *samples,
                           const struct pairing *pairing)
 {
-    struct function_staleness *function = function_named(counter, body->name);
+    struct function_staleness *function = function_named(counter, samples->name);
 
-    ARRAY_EACH(target, &body->targets)
+    ARRAY_EACH(target, &samples->targets)
         count_call_site(&function->call_sites,
                         state_of_call(counter, pairing, target->location, target->name),
                         (struct amount){0, target->count});
 }
 
-static void count_lines(struct counter *counter, const struct body *body,
+static void count_lines(struct counter *counter, const struct function_samples *samples,
                         const struct pairing *pairing, struct ancestry ancestry)
 {
-    struct function_staleness *function = function_named(counter, body->name);
-    struct shares shares = shares_of(body);
+    struct function_staleness *function = function_named(counter, samples->name);
+    struct shares shares = shares_of(samples);
     uint64_t moved = 0, dropped = 0;
 
-    ARRAY_EACH(line, &body->lines) {
+    ARRAY_EACH(line, &samples->lines) {
         struct destination to = pairing_site(counter->pairings, pairing, line->location);
 
         if (!to.known || !location_equal(to.location, line->location))
@@ -103,34 +103,35 @@ static void count_lines(struct counter *counter, const struct body *body,
         add(&function->stale, share_of(shares, moved));
 }
 
-/* Returns the ancestry that the body's contents have. */
-static struct ancestry count_identity(struct counter *counter, const struct body *body,
+/* Returns the ancestry that the function profile's contents have. */
+static struct ancestry count_identity(struct counter *counter,
+                                      const struct function_samples *samples,
                                       const struct pairing *pairing, struct ancestry ancestry)
 {
     struct staleness *staleness = counter->staleness;
-    struct function_staleness *function = function_named(counter, body->name);
+    struct function_staleness *function = function_named(counter, samples->name);
     bool same_name = pairing->name == function->key;
-    bool mismatch = same_name && pairing->checksum != body->checksum;
+    bool mismatch = same_name && pairing->checksum != samples->checksum;
 
-    if (same_name && !body->parent) {
+    if (same_name && !samples->parent) {
         function->top_level = true;
-        add(&staleness->checked.samples, body->total);
+        add(&staleness->checked.samples, samples->total);
     }
     function->checksum_mismatch |= mismatch;
     if (mismatch && ancestry.checked) {
-        add(&staleness->checksum_mismatch.samples, body->total);
-        add(&staleness->checksum_repaired.samples, pairing_holds(pairing) ? body->total : 0);
+        add(&staleness->checksum_mismatch.samples, samples->total);
+        add(&staleness->checksum_repaired.samples, pairing_holds(pairing) ? samples->total : 0);
     }
     ancestry.checked &= same_name && !mismatch;
     if (!ancestry.culprit && (!same_name || mismatch || !pairing_holds(pairing)))
-        ancestry.culprit = body->name;
+        ancestry.culprit = samples->name;
     return ancestry;
 }
 
-static void count_body(struct counter *counter, const struct body *body,
-                       const struct pairing *pairing, struct ancestry ancestry);
+static void count_samples(struct counter *counter, const struct function_samples *samples,
+                          const struct pairing *pairing, struct ancestry ancestry);
 
-static void count_inlinee(struct counter *counter, const struct body *inlinee,
+static void count_inlinee(struct counter *counter, const struct function_samples *inlinee,
                           const struct pairing *caller, struct ancestry ancestry)
 {
     const struct name *parent = inlinee->parent->name;
@@ -148,7 +149,7 @@ static void count_inlinee(struct counter *counter, const struct body *inlinee,
                                           : pairing->verdict != VERDICT_GONE))
         ancestry.culprit = parent;
     if (pairing->verdict != VERDICT_FOREIGN) {
-        count_body(counter, inlinee, pairing, ancestry);
+        count_samples(counter, inlinee, pairing, ancestry);
         return;
     }
     /* Its code left no trace in this build, so it shares its parent's fate. */
@@ -158,14 +159,14 @@ static void count_inlinee(struct counter *counter, const struct body *inlinee,
         add(&function_named(counter, ancestry.culprit)->stale, inlinee->total);
 }
 
-static void count_body(struct counter *counter, const struct body *body,
-                       const struct pairing *pairing, struct ancestry ancestry)
+static void count_samples(struct counter *counter, const struct function_samples *samples,
+                          const struct pairing *pairing, struct ancestry ancestry)
 {
-    ancestry = count_identity(counter, body, pairing, ancestry);
-    count_lines(counter, body, pairing, ancestry);
+    ancestry = count_identity(counter, samples, pairing, ancestry);
+    count_lines(counter, samples, pairing, ancestry);
     if (!ancestry.call_site_counted)
-        count_targets(counter, body, pairing);
-    ARRAY_EACH(inlinee, &body->inlinees)
+        count_targets(counter, samples, pairing);
+    ARRAY_EACH(inlinee, &samples->inlinees)
         count_inlinee(counter, *inlinee, pairing, ancestry);
 }
 
@@ -237,18 +238,18 @@ static void count_functions(struct counter *counter)
 
     frame_mapper_init(&frames, counter->pairings);
     ARRAY_EACH(each, &counter->roster->profile->functions) {
-        const struct body *body = *each;
-        struct arrival arrival = frame_mapper_arrival(&frames, body);
+        const struct function_samples *samples = *each;
+        struct arrival arrival = frame_mapper_arrival(&frames, samples);
         const struct pairing *pairing =
-            pairing_for(counter->pairings, body->name, body->checksum, arrival.successor);
+            pairing_for(counter->pairings, samples->name, samples->checksum, arrival.successor);
         struct ancestry ancestry = {arrival.stale_at, .checked = true,
-                                    .promoted = body->callers && !arrival.callers};
+                                    .promoted = samples->callers && !arrival.callers};
 
         if (pairing->verdict != VERDICT_FOREIGN) {
-            count_body(counter, body, pairing, ancestry);
+            count_samples(counter, samples, pairing, ancestry);
         } else {
-            table_insert(&foreign, (const void *)&body->name);
-            add(&counter->staleness->foreign.samples, body->total);
+            table_insert(&foreign, (const void *)&samples->name);
+            add(&counter->staleness->foreign.samples, samples->total);
         }
     }
     counter->staleness->foreign.items = foreign.count;

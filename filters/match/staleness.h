@@ -29,7 +29,7 @@ struct staleness {
     struct table functions; /* Of this binary, worst first. */
     struct amount all, stale, recovered, lost, foreign;
     /* As clang counts: top-level functions that kept their name, and the totals of the outermost
-     * bodies with another checksum. */
+     * function profiles with another checksum. */
     struct amount checked, checksum_mismatch;
     struct amount checksum_repaired;
     struct amount renamed, repaired, beyond_repair, gone, promoted; /* With their own samples. */

@@ -1,4 +1,4 @@
-/* The three kinds of comparison. Each takes the settled base and test, and fills the report. */
+/* The three kinds of comparison. Each takes the finalized base and test, and fills the report. */
 #ifndef FILTERS_OVERLAP_COMPARE_H
 #define FILTERS_OVERLAP_COMPARE_H
 

@@ -22,13 +22,13 @@ struct totals {
 
 /* One function, or the two sides of a matched one. */
 struct pair {
-    const struct instr_function *sides[2];
+    const struct instrprof_function *sides[2];
     enum side side; /* One that is there. */
     enum standing standing;
 };
 
 struct comparison {
-    const struct instr_profile *profiles[2];
+    const struct instrprof *profiles[2];
     const struct settings *settings;
     struct report *report;
     uint8_t *sides_by_name; /* As bits. */
@@ -41,7 +41,8 @@ struct comparison {
     ARRAY(struct pair) listed;
 };
 
-static void add_sums(struct totals *totals, enum side side, const struct instr_function *function)
+static void add_sums(struct totals *totals, enum side side,
+                     const struct instrprof_function *function)
 {
     double edges = 0;
 
@@ -66,14 +67,14 @@ static struct totals totals_of(const struct pair *pair)
 /* Adds up the lesser share of `totals` for each counter and value of a matched pair. */
 static void score(const struct pair *pair, const struct totals *totals, double overlap[METRICS])
 {
-    const struct instr_function *base = pair->sides[BASE], *test = pair->sides[TEST];
+    const struct instrprof_function *base = pair->sides[BASE], *test = pair->sides[TEST];
 
     for (size_t i = 0; i < base->counter_count; i++)
         overlap[EDGE] +=
             lesser_share((uint64_t[]){base->counters[i], test->counters[i]}, totals->sums[EDGE]);
     for (size_t b = 0, t = 0; b < base->values.count && t < test->values.count;) {
-        const struct instr_value *in_base = &base->values.items[b],
-                                 *in_test = &test->values.items[t];
+        const struct instrprof_value *in_base = &base->values.items[b],
+                                     *in_test = &test->values.items[t];
         int order = value_compare(in_base, in_test);
         size_t metric = FIRST_VALUE + in_base->kind;
 
@@ -87,7 +88,7 @@ static void score(const struct pair *pair, const struct totals *totals, double o
 
 static void add_pair(struct comparison *comparison, struct pair pair)
 {
-    const struct instr_function *test = pair.sides[TEST];
+    const struct instrprof_function *test = pair.sides[TEST];
     struct difference difference = {.subject.name = pair.sides[pair.side]->name};
     struct totals totals = totals_of(&pair);
     double overlap[METRICS] = {0};
@@ -104,25 +105,26 @@ static void add_pair(struct comparison *comparison, struct pair pair)
     difference.common = overlap[EDGE];
     ranking_add(&comparison->ranking, difference);
     if (is_listed(comparison->settings, comparison->report->keys, difference.subject,
-                  test && !test->mark ? instr_largest_counter(test) : 0, pair.standing == MATCHED))
+                  test && !test->mark ? instrprof_largest_counter(test) : 0,
+                  pair.standing == MATCHED))
         array_push(&comparison->listed, pair);
 }
 
 static void tally(struct comparison *comparison, enum standing standing, enum side side,
-                  const struct instr_function *function)
+                  const struct instrprof_function *function)
 {
     comparison->functions[standing][side]++;
     if (standing != MATCHED)
         add_sums(&comparison->by_standing[standing], side, function);
 }
 
-static bool have_same_shape(const struct instr_function *a, const struct instr_function *b)
+static bool have_same_shape(const struct instrprof_function *a, const struct instrprof_function *b)
 {
     return a->counter_count == b->counter_count && memcmp(a->sites, b->sites, sizeof a->sites) == 0;
 }
 
 static void add_alone(struct comparison *comparison, enum side side,
-                      const struct instr_function *function)
+                      const struct instrprof_function *function)
 {
     bool name_in_other = comparison->sides_by_name[function->name->id] >> !side & 1;
     struct pair pair = {.side = side, .standing = name_in_other ? MISMATCHED : UNIQUE};
@@ -131,7 +133,7 @@ static void add_alone(struct comparison *comparison, enum side side,
     if (function->mark)
         pair.standing = MARKED;
     /* A version that never ran cannot disagree with another. */
-    if (pair.standing == MISMATCHED && !instr_largest_counter(function)) {
+    if (pair.standing == MISMATCHED && !instrprof_largest_counter(function)) {
         tally(comparison, MATCHED, side, function);
         return;
     }
@@ -139,8 +141,8 @@ static void add_alone(struct comparison *comparison, enum side side,
     add_pair(comparison, pair);
 }
 
-static void add_both(struct comparison *comparison, const struct instr_function *base,
-                     const struct instr_function *test)
+static void add_both(struct comparison *comparison, const struct instrprof_function *base,
+                     const struct instrprof_function *test)
 {
     struct pair pair = {{base, test}, test->mark ? TEST : BASE, MATCHED};
 
@@ -153,16 +155,16 @@ static void add_both(struct comparison *comparison, const struct instr_function 
 
 static void match_side(struct comparison *comparison, enum side side)
 {
-    const struct instr_profile *own = comparison->profiles[side],
-                               *other = comparison->profiles[!side];
-    enum instr_selection selection = comparison->settings->selection;
+    const struct instrprof *own = comparison->profiles[side], *other = comparison->profiles[!side];
+    enum instrprof_selection selection = comparison->settings->selection;
 
     ARRAY_EACH(function, &own->functions) {
-        if (!instr_is_selected(own, function, selection))
+        if (!instrprof_is_selected(own, function, selection))
             continue;
-        const struct instr_function *partner = instr_find(other, function->name, function->hash);
+        const struct instrprof_function *partner =
+            instrprof_find(other, function->name, function->hash);
         if (!partner || !have_same_shape(function, partner) ||
-            !instr_is_selected(other, partner, selection))
+            !instrprof_is_selected(other, partner, selection))
             add_alone(comparison, side, function);
         else if (side == BASE)
             add_both(comparison, function, partner);
@@ -171,11 +173,11 @@ static void match_side(struct comparison *comparison, enum side side)
 
 static void survey_side(struct comparison *comparison, enum side side, const char *file)
 {
-    const struct instr_profile *profile = comparison->profiles[side];
+    const struct instrprof *profile = comparison->profiles[side];
     uint64_t functions = 0;
 
     ARRAY_EACH(function, &profile->functions)
-        if (instr_is_selected(profile, function, comparison->settings->selection)) {
+        if (instrprof_is_selected(profile, function, comparison->settings->selection)) {
             comparison->sides_by_name[function->name->id] |= 1U << side;
             add_sums(&comparison->program, side, function);
             functions++;
@@ -247,7 +249,7 @@ static void print_standings(const struct comparison *comparison)
 static int compare_pairs(const void *left, const void *right)
 {
     const struct pair *a = left, *b = right;
-    const struct instr_function *first = a->sides[a->side], *second = b->sides[b->side];
+    const struct instrprof_function *first = a->sides[a->side], *second = b->sides[b->side];
     int order = name_compare(first->name, second->name);
 
     if (!order)
@@ -257,7 +259,7 @@ static int compare_pairs(const void *left, const void *right)
 
 static void add_function_rows(struct grid *grid, struct report *report, const struct pair *pair)
 {
-    const struct instr_function *function = pair->sides[pair->side];
+    const struct instrprof_function *function = pair->sides[pair->side];
     struct subject subject = {.name = function->name};
     char *name = subject_text(report->keys, subject, true);
     struct totals totals = totals_of(pair);
@@ -294,7 +296,7 @@ static void print_listed(struct comparison *comparison)
 void compare_counters(const struct any_profile pair[2], const struct settings *settings,
                       struct report *report)
 {
-    struct comparison comparison = {{&pair[BASE].instr, &pair[TEST].instr},
+    struct comparison comparison = {{&pair[BASE].instrprof, &pair[TEST].instrprof},
                                     settings,
                                     report,
                                     .sides_by_name = xcalloc(report->keys->names.count, 1),

@@ -1,5 +1,5 @@
 /* Compares two profiles by each function's share of the counts. */
-#include "common/instr/fold.h"
+#include "common/instrprof/sample_totals.h"
 #include "filters/overlap/compare.h"
 #include "filters/overlap/measures.h"
 
@@ -26,16 +26,16 @@ struct comparison {
     ARRAY(const struct name *) listed;
 };
 
-static void weigh_counters(struct weights *weights, const struct instr_profile *profile,
-                           enum instr_selection selection)
+static void weigh_counters(struct weights *weights, const struct instrprof *profile,
+                           enum instrprof_selection selection)
 {
-    struct summary summary = instr_summarize(profile, selection).counts;
+    struct summary summary = instrprof_summarize(profile, selection).counts;
 
     weights->hot_threshold = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
     ARRAY_EACH(function, &profile->functions) {
         struct weight *weight = &weights->by_name[function->name->id];
 
-        if (!instr_is_selected(profile, function, selection))
+        if (!instrprof_is_selected(profile, function, selection))
             continue;
         weight->mark = MAX(weight->mark, function->mark);
         for (size_t i = 0; i < function->counter_count && !function->mark; i++) {
@@ -49,17 +49,17 @@ static void weigh_counters(struct weights *weights, const struct instr_profile *
 static void weigh_samples(struct comparison *comparison, struct weights *weights,
                           const struct profile *samples, const struct any_profile *other)
 {
-    struct folded *folded = xcalloc(comparison->name_count, sizeof *folded);
+    struct sample_totals *folded = xcalloc(comparison->name_count, sizeof *folded);
     struct summary summary = profile_summarize(samples);
 
     weights->hot_threshold = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
-    ARRAY_EACH(function, &other->instr.functions)
+    ARRAY_EACH(function, &other->instrprof.functions)
         folded[function->name->id].instrumented |=
-            instr_is_selected(&other->instr, function, comparison->settings->selection);
+            instrprof_is_selected(&other->instrprof, function, comparison->settings->selection);
     if (!other->is_instrumented)
-        ARRAY_EACH(body, &samples->bodies)
-            folded[(*body)->name->id].instrumented = true;
-    fold_samples(samples, folded);
+        ARRAY_EACH(function_samples, &samples->all_samples)
+            folded[(*function_samples)->name->id].instrumented = true;
+    total_samples_by_function(samples, folded);
     for (size_t id = 0; id < comparison->name_count; id++)
         weights->by_name[id] =
             (struct weight){.sum = folded[id].samples, .largest = folded[id].largest};
@@ -74,7 +74,7 @@ static void weigh_side(struct comparison *comparison, enum side side,
 
     weights->by_name = xcalloc(comparison->name_count, sizeof *weights->by_name);
     if (own->is_instrumented)
-        weigh_counters(weights, &own->instr, comparison->settings->selection);
+        weigh_counters(weights, &own->instrprof, comparison->settings->selection);
     else
         weigh_samples(comparison, weights, &own->samples, &pair[!side]);
     for (size_t id = 0; id < comparison->name_count; id++)
@@ -96,7 +96,7 @@ static void add_function(struct comparison *comparison, const struct name *name)
 
         difference.shares[side] = share_of((double)weight->sum, comparison->sums[side]);
         ran[side] = weight->sum || weight->mark;
-        hot[side] = weight->mark == HEAT_HOT ||
+        hot[side] = weight->mark == HOTNESS_HOT ||
                     (weight->sum && weight->largest >= comparison->sides[side].hot_threshold);
         if (weight->mark)
             difference.remark = "marked";

@@ -1,5 +1,5 @@
 /* overlap: how alike two profiles are, and where they differ. */
-#include "common/profile/layout.h"
+#include "common/profile/flatten.h"
 #include "filters/overlap/compare.h"
 #include "filters/overlap/thresholds.h"
 
@@ -21,11 +21,11 @@ static void check_settings_apply(const struct any_profile pair[2], const struct 
 
     if (settings->similar_below > 0 && any_instrumented)
         fail("--similarity-cutoff needs two sample profiles; use --function or --value-cutoff");
-    if (settings->selection == INSTR_PLAIN_ONLY)
+    if (settings->selection == INSTRPROF_PLAIN_ONLY)
         return;
     for (enum side side = BASE; side <= TEST; side++)
         if ((pair[side].is_instrumented || !any_instrumented) &&
-            !(pair[side].instr.flags & INSTR_CONTEXT_SENSITIVE))
+            !(pair[side].instrprof.flags & INSTRPROF_CONTEXT_SENSITIVE))
             fail("%s: --cs needs an instrumentation profile from -fcs-profile-generate",
                  pair[side].name);
 }
@@ -34,13 +34,13 @@ static void compare(struct any_profile pair[2], const struct settings *settings,
                     struct report *report)
 {
     unsigned unlike_samples = pair[BASE].samples.flags ^ pair[TEST].samples.flags;
-    unsigned unlike_counters = pair[BASE].instr.flags ^ pair[TEST].instr.flags;
+    unsigned unlike_counters = pair[BASE].instrprof.flags ^ pair[TEST].instrprof.flags;
 
     check_settings_apply(pair, settings);
     if (pair[BASE].is_instrumented != pair[TEST].is_instrumented) {
         compare_functions(pair, settings, report);
     } else if (pair[BASE].is_instrumented) {
-        if (unlike_counters & INSTR_LAYOUT)
+        if (unlike_counters & INSTRPROF_LAYOUT)
             remark("the two programs were instrumented with different options, so their counters "
                    "may not correspond");
         compare_counters(pair, settings, report);
@@ -132,7 +132,8 @@ int main(int argc, char **argv)
         fail_usage("expected two profiles, BASE and TEST, but found %zu", cli.operand_count);
     ARRAY_EACH(argument, &threshold_arguments)
         array_push(&thresholds, threshold_parse(*argument));
-    settings.selection = context_sensitive ? INSTR_CONTEXT_SENSITIVE_ONLY : INSTR_PLAIN_ONLY;
+    settings.selection =
+        context_sensitive ? INSTRPROF_CONTEXT_SENSITIVE_ONLY : INSTRPROF_PLAIN_ONLY;
     bool all_met = overlap(&cli, &settings, tsv, &thresholds);
     array_deinit(&thresholds);
     array_deinit(&threshold_arguments);

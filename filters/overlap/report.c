@@ -1,7 +1,7 @@
 #include "filters/overlap/report.h"
 
-#include "common/instr/statics.h"
-#include "common/stream/spell.h"
+#include "common/instrprof/static_names.h"
+#include "common/stream/print.h"
 
 const char *const side_names[2] = {"base", "test"};
 
@@ -35,10 +35,10 @@ double report_function_figure(struct report *report, const char *metric, struct 
 
     buffer_printf(out, "%s:", metric);
     if (subject.callers) {
-        spell_context(out, subject.callers, true);
+        print_context(out, subject.callers, true);
         buffer_add_string(out, " @ ");
     }
-    spell_name(out, subject.name);
+    print_name(out, subject.name);
     add_fraction(out, within_range(value));
     return within_range(value);
 }
@@ -67,7 +67,7 @@ char *subject_text(struct keys *keys, struct subject subject, bool demangled)
     ARRAY_EACH(caller, &path) {
         add_name(&text, keys, (*caller)->frame.name, demangled);
         buffer_add_char(&text, ':');
-        spell_location(&text, (*caller)->frame.location);
+        print_location(&text, (*caller)->frame.location);
         buffer_add_string(&text, " @ ");
     }
     add_name(&text, keys, subject.name, demangled);

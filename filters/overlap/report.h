@@ -3,7 +3,7 @@
 #define FILTERS_OVERLAP_REPORT_H
 
 #include "common/base/buffer.h"
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 /* Arrays of two go by side. */
 enum side { BASE, TEST };

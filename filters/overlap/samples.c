@@ -29,14 +29,14 @@ struct comparison {
     ARRAY(struct function) listed;
 };
 
-/* Walks two settled lists of bodies side by side. */
+/* Walks two finalized lists of function profiles side by side. */
 struct join {
-    const body_array *lists[2];
+    const function_samples_array *lists[2];
     size_t next[2];
-    const struct body *bodies[2]; /* One may be NULL. */
+    const struct function_samples *all_samples[2]; /* One may be NULL. */
 };
 
-static int compare_places(const struct body *a, const struct body *b)
+static int compare_places(const struct function_samples *a, const struct function_samples *b)
 {
     int order = location_compare(a->site, b->site);
 
@@ -45,23 +45,23 @@ static int compare_places(const struct body *a, const struct body *b)
                                    (struct subject){b->name, b->callers});
 }
 
-static const struct body *peek(const struct join *join, enum side side, size_t ahead)
+static const struct function_samples *peek(const struct join *join, enum side side, size_t ahead)
 {
-    const body_array *list = join->lists[side];
+    const function_samples_array *list = join->lists[side];
 
     return join->next[side] + ahead < list->count ? list->items[join->next[side] + ahead] : NULL;
 }
 
 static bool has_another_version(const struct join *join, enum side side)
 {
-    const struct body *body = peek(join, side, 0), *after = peek(join, side, 1);
+    const struct function_samples *samples = peek(join, side, 0), *after = peek(join, side, 1);
 
-    return after && after->name == body->name && compare_places(body, after) == 0;
+    return after && after->name == samples->name && compare_places(samples, after) == 0;
 }
 
 static bool join_next(struct join *join)
 {
-    const struct body *base = peek(join, BASE, 0), *test = peek(join, TEST, 0);
+    const struct function_samples *base = peek(join, BASE, 0), *test = peek(join, TEST, 0);
     int order = base && test ? compare_places(base, test) : COMPARE(!base, !test);
 
     if (!base && !test)
@@ -70,8 +70,8 @@ static bool join_next(struct join *join)
     if (base && test && !order &&
         (has_another_version(join, BASE) || has_another_version(join, TEST)))
         order = COMPARE(base->checksum, test->checksum);
-    join->bodies[BASE] = order <= 0 ? base : NULL;
-    join->bodies[TEST] = order >= 0 ? test : NULL;
+    join->all_samples[BASE] = order <= 0 ? base : NULL;
+    join->all_samples[TEST] = order >= 0 ? test : NULL;
     join->next[BASE] += order <= 0;
     join->next[TEST] += order >= 0;
     return true;
@@ -101,8 +101,8 @@ static void add_block(struct comparison *comparison, const struct line *base,
                    is_hot(comparison, TEST, counts[TEST]));
 }
 
-static void add_lines(struct comparison *comparison, const struct body *base,
-                      const struct body *test)
+static void add_lines(struct comparison *comparison, const struct function_samples *base,
+                      const struct function_samples *test)
 {
     for (size_t b = 0, t = 0; b < base->lines.count || t < test->lines.count;) {
         const struct line *in_base = b < base->lines.count ? &base->lines.items[b] : NULL;
@@ -133,43 +133,46 @@ static void add_calls(struct comparison *comparison, const target_array *base,
     }
 }
 
-static void add_bodies(struct comparison *comparison, const struct body *const bodies[2])
+static void add_functions(struct comparison *comparison,
+                          const struct function_samples *const all_samples[2])
 {
-    static const struct body absent;
-    const struct body *base = bodies[BASE] ? bodies[BASE] : &absent;
-    const struct body *test = bodies[TEST] ? bodies[TEST] : &absent;
+    static const struct function_samples absent;
+    const struct function_samples *base = all_samples[BASE] ? all_samples[BASE] : &absent;
+    const struct function_samples *test = all_samples[TEST] ? all_samples[TEST] : &absent;
 
     add_lines(comparison, base, test);
     add_calls(comparison, &base->targets, &test->targets);
     for (struct join join = {.lists = {&base->inlinees, &test->inlinees}}; join_next(&join);)
-        add_bodies(comparison, join.bodies);
+        add_functions(comparison, join.all_samples);
 }
 
-static double samples_in(const struct body *body)
+static double samples_in(const struct function_samples *samples)
 {
     double sum = 0;
 
-    ARRAY_EACH(line, &body->lines)
+    ARRAY_EACH(line, &samples->lines)
         sum += (double)line->count;
-    ARRAY_EACH(inlinee, &body->inlinees)
+    ARRAY_EACH(inlinee, &samples->inlinees)
         sum += samples_in(*inlinee);
     return sum;
 }
 
-static void measure_function(struct comparison *comparison, const struct body *const bodies[2])
+static void measure_function(struct comparison *comparison,
+                             const struct function_samples *const all_samples[2])
 {
     struct function *function = &comparison->current;
 
     *function = (struct function){0};
     for (enum side side = BASE; side <= TEST; side++)
-        if (bodies[side]) {
-            function->subject = (struct subject){bodies[side]->name, bodies[side]->callers};
+        if (all_samples[side]) {
+            function->subject =
+                (struct subject){all_samples[side]->name, all_samples[side]->callers};
             function->present[side] = true;
-            function->sums[side] = samples_in(bodies[side]);
+            function->sums[side] = samples_in(all_samples[side]);
         }
-    add_bodies(comparison, bodies);
-    comparison->other_checksums +=
-        bodies[BASE] && bodies[TEST] && bodies[BASE]->checksum != bodies[TEST]->checksum;
+    add_functions(comparison, all_samples);
+    comparison->other_checksums += all_samples[BASE] && all_samples[TEST] &&
+                                   all_samples[BASE]->checksum != all_samples[TEST]->checksum;
 }
 
 static void add_function(struct comparison *comparison, struct function *function)
@@ -207,10 +210,10 @@ static void survey_side(struct comparison *comparison, enum side side,
     struct summary summary = profile_summarize(&file->samples);
 
     comparison->hot_thresholds[side] = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
-    ARRAY_EACH(body, &file->samples.bodies) {
-        ARRAY_EACH(line, &(*body)->lines)
+    ARRAY_EACH(samples, &file->samples.all_samples) {
+        ARRAY_EACH(line, &(*samples)->lines)
             comparison->sums[side] += (double)line->count;
-        ARRAY_EACH(target, &(*body)->targets)
+        ARRAY_EACH(target, &(*samples)->targets)
             comparison->call_sums[side] += (double)target->count;
     }
     buffer_printf(&comparison->report->text, "%s: %s, sampled, %.0f samples\n", side_names[side],
@@ -293,7 +296,7 @@ void compare_samples(const struct any_profile pair[2], const struct settings *se
     for (enum side side = BASE; side <= TEST; side++)
         survey_side(&comparison, side, &pair[side]);
     while (join_next(&join)) {
-        measure_function(&comparison, join.bodies);
+        measure_function(&comparison, join.all_samples);
         add_function(&comparison, &comparison.current);
     }
     if (comparison.other_checksums)

@@ -3,11 +3,11 @@
 #define FILTERS_OVERLAP_SETTINGS_H
 
 #include "common/base/cli.h"
-#include "common/instr/instr.h"
+#include "common/instrprof/instrprof.h"
 #include "filters/overlap/report.h"
 
 struct settings {
-    enum instr_selection selection;
+    enum instrprof_selection selection;
     uint64_t top;
 
     /* These choose functions to list. */

@@ -4,7 +4,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/index.h"
-#include "common/format/perf_data.h"
+#include "common/perf_data/format.h"
 
 enum {
     BINARY_UNKNOWN,  /* No mapping covers the address. */

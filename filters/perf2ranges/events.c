@@ -12,12 +12,12 @@ struct event_id {
     size_t event;
 };
 
-void events_init(struct events *events)
+void events_init(struct perf_events *events)
 {
-    *events = (struct events){.by_id = TABLE_OF(struct event_id)};
+    *events = (struct perf_events){.by_id = TABLE_OF(struct event_id)};
 }
 
-void events_deinit(struct events *events)
+void events_deinit(struct perf_events *events)
 {
     ARRAY_EACH(event, &events->all)
         free(event->name);
@@ -39,9 +39,9 @@ static char *default_name(uint32_t type, uint64_t config)
     return xasprintf("r%jx", (uintmax_t)config);
 }
 
-static struct event read_attribute(struct cursor *attribute)
+static struct perf_event read_attribute(struct cursor *attribute)
 {
-    struct event event = {0};
+    struct perf_event event = {0};
     uint32_t type = cursor_u32(attribute, "an event's type");
 
     cursor_u32(attribute, "an event's size");
@@ -61,7 +61,8 @@ static struct event read_attribute(struct cursor *attribute)
     return event;
 }
 
-struct event *events_add(struct events *events, struct cursor attribute, struct cursor ids)
+struct perf_event *events_add(struct perf_events *events, struct cursor attribute,
+                              struct cursor ids)
 {
     array_push(&events->all, read_attribute(&attribute));
     events->ring_count = MAX(events->ring_count, cursor_left(&ids) / WORD);
@@ -74,7 +75,7 @@ struct event *events_add(struct events *events, struct cursor attribute, struct 
     return &array_last(&events->all);
 }
 
-struct event *events_find(const struct events *events, uint64_t id)
+struct perf_event *events_find(const struct perf_events *events, uint64_t id)
 {
     const struct event_id *entry = table_find(&events->by_id, &id);
 
@@ -84,7 +85,7 @@ struct event *events_find(const struct events *events, uint64_t id)
     return id == 0 || events->all.count == 1 ? events->all.items : NULL;
 }
 
-void event_rename(struct event *event, struct text name)
+void event_rename(struct perf_event *event, struct text name)
 {
     free(event->name);
     event->name = xstrndup(name.data, name.size);
@@ -104,7 +105,7 @@ static uint64_t word_from_end(const struct perf_record *record, size_t after, co
 }
 
 /* perf sees to it that all events have their id in the same place. */
-static uint64_t record_id(const struct event *any, const struct perf_record *record)
+static uint64_t record_id(const struct perf_event *any, const struct perf_record *record)
 {
     uint64_t type = any->sample_type;
     bool at_edge = type & PERF_SAMPLE_IDENTIFIER;
@@ -120,14 +121,15 @@ static uint64_t record_id(const struct event *any, const struct perf_record *rec
     return any->sample_id_all ? word_from_end(record, at_edge ? 0 : after, "event id") : 0;
 }
 
-struct event *events_of_record(const struct events *events, const struct perf_record *record)
+struct perf_event *events_of_record(const struct perf_events *events,
+                                    const struct perf_record *record)
 {
     if (events->all.count <= 1)
         return events->all.items;
     return events_find(events, record_id(events->all.items, record));
 }
 
-uint64_t event_record_time(const struct event *event, const struct perf_record *record)
+uint64_t event_record_time(const struct perf_event *event, const struct perf_record *record)
 {
     uint64_t type = event->sample_type;
 
@@ -166,7 +168,7 @@ static void skip_counters(uint64_t format, const struct perf_record *record, siz
          "counters");
 }
 
-void event_read_sample(const struct event *event, const struct perf_record *record,
+void event_read_sample(const struct perf_event *event, const struct perf_record *record,
                        struct sample_fields *fields)
 {
     uint64_t type = event->sample_type;
@@ -196,7 +198,7 @@ void event_read_sample(const struct event *event, const struct perf_record *reco
     fields->branches = take(record, &at, fields->branch_count, BRANCH_ENTRY_SIZE, "branch entries");
 }
 
-bool event_has_all_branches(const struct event *event)
+bool event_has_all_branches(const struct perf_event *event)
 {
     const uint64_t filters = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
                              PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_COND |

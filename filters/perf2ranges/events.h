@@ -6,7 +6,7 @@
 #include "common/base/table.h"
 #include "filters/perf2ranges/perf_record.h"
 
-struct event {
+struct perf_event {
     char *name; /* Owned. */
     uint64_t sample_type, read_format, branch_type;
     bool sample_id_all;       /* Records other than samples end with a time and an id too. */
@@ -16,8 +16,8 @@ struct event {
     uint64_t samples;
 };
 
-struct events {
-    ARRAY(struct event) all;
+struct perf_events {
+    ARRAY(struct perf_event) all;
     struct table by_id;
     size_t ring_count; /* How many buffers perf read in turn: one for each CPU, as a rule. */
 };
@@ -32,23 +32,25 @@ struct sample_fields {
 
 enum { BRANCH_ENTRY_SIZE = 24 };
 
-void events_init(struct events *events);
-void events_deinit(struct events *events);
+void events_init(struct perf_events *events);
+void events_deinit(struct perf_events *events);
 
 /* `attribute` spans a struct perf_event_attr of any version, and `ids` its 64-bit ids. */
-struct event *events_add(struct events *events, struct cursor attribute, struct cursor ids);
-struct event *events_find(const struct events *events, uint64_t id);
-void event_rename(struct event *event, struct text name);
+struct perf_event *events_add(struct perf_events *events, struct cursor attribute,
+                              struct cursor ids);
+struct perf_event *events_find(const struct perf_events *events, uint64_t id);
+void event_rename(struct perf_event *event, struct text name);
 
 /* The event that wrote a record of one of the kernel's types; NULL if there is none such. */
-struct event *events_of_record(const struct events *events, const struct perf_record *record);
+struct perf_event *events_of_record(const struct perf_events *events,
+                                    const struct perf_record *record);
 
 /* 0 if the record has no time. */
-uint64_t event_record_time(const struct event *event, const struct perf_record *record);
-void event_read_sample(const struct event *event, const struct perf_record *record,
+uint64_t event_record_time(const struct perf_event *event, const struct perf_record *record);
+void event_read_sample(const struct perf_event *event, const struct perf_record *record,
                        struct sample_fields *fields);
 
 /* Whether its branch entries are every taken branch in turn, and so give ranges. */
-bool event_has_all_branches(const struct event *event);
+bool event_has_all_branches(const struct perf_event *event);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "common/base/output.h"
 #include "common/base/table.h"
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 #include "filters/perf2ranges/binaries.h"
 
 struct listing_row {

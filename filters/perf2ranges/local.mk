@@ -1,6 +1,8 @@
 bin_PROGRAMS += perf2ranges
 dist_man_MANS += man/perf2ranges.1
 perf2ranges_SOURCES = \
+	filters/perf2ranges/address_space.c \
+	filters/perf2ranges/address_space.h \
 	filters/perf2ranges/binaries.c \
 	filters/perf2ranges/binaries.h \
 	filters/perf2ranges/events.c \
@@ -11,9 +13,9 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/locator.h \
 	filters/perf2ranges/machine.c \
 	filters/perf2ranges/machine.h \
-	filters/perf2ranges/main.c \
 	filters/perf2ranges/options.c \
 	filters/perf2ranges/options.h \
+	filters/perf2ranges/perf2ranges.c \
 	filters/perf2ranges/perf_data.c \
 	filters/perf2ranges/perf_data.h \
 	filters/perf2ranges/perf_features.c \
@@ -38,8 +40,6 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/script_frames.c \
 	filters/perf2ranges/script_frames.h \
 	filters/perf2ranges/script_scan.h \
-	filters/perf2ranges/space.c \
-	filters/perf2ranges/space.h \
 	filters/perf2ranges/time_order.c \
 	filters/perf2ranges/time_order.h \
 	filters/perf2ranges/traces.c \

@@ -4,33 +4,33 @@
 
 static bool search(struct locator *locator, uint64_t address)
 {
-    const struct mapping *found =
+    const struct perf_mapping *found =
         mapping_covers(&locator->earlier, address) ? &locator->earlier : NULL;
 
     for (size_t i = 0; !found && i < COUNT_OF(locator->spaces); i++)
         found = space_find(locator->spaces[i], address);
     if (!found)
         return false;
-    struct mapping mapping = *found;
+    struct perf_mapping mapping = *found;
     locator->earlier = locator->recent;
     locator->recent = mapping;
     return true;
 }
 
-static struct code_address within(const struct mapping *mapping, uint64_t address)
+static struct mapped_address within(const struct perf_mapping *mapping, uint64_t address)
 {
-    return (struct code_address){address - mapping->start + mapping->offset, mapping->binary};
+    return (struct mapped_address){address - mapping->start + mapping->offset, mapping->binary};
 }
 
-struct code_address locate(struct locator *locator, uint64_t address)
+struct mapped_address locate(struct locator *locator, uint64_t address)
 {
     if (!mapping_covers(&locator->recent, address) && !search(locator, address))
-        return (struct code_address){0, BINARY_UNKNOWN};
+        return (struct mapped_address){0, BINARY_UNKNOWN};
     return within(&locator->recent, address);
 }
 
 /* Only a backward branch within one binary leads to itself. */
-static bool cannot_repeat(const struct taken_branch *branch)
+static bool cannot_repeat(const struct mapped_branch *branch)
 {
     if (branch->from.binary == BINARY_UNKNOWN || branch->to.binary == BINARY_UNKNOWN)
         return false;
@@ -40,8 +40,8 @@ static bool cannot_repeat(const struct taken_branch *branch)
 void locate_branches(struct locator *locator, const char *entries, size_t count, size_t stride,
                      struct sample *sample)
 {
-    struct taken_branch *branch = sample->branches;
-    struct mapping usual = locator->recent;
+    struct mapped_branch *branch = sample->branches;
+    struct perf_mapping usual = locator->recent;
     uint64_t newer_from = 0, newer_to = 0;
 
     sample->repeats = 0;
@@ -55,7 +55,7 @@ void locate_branches(struct locator *locator, const char *entries, size_t count,
         if (!from && !to)
             continue;
         if (mapping_covers(&usual, from) && mapping_covers(&usual, to) && !(same & (to > from))) {
-            *branch++ = (struct taken_branch){within(&usual, from), within(&usual, to)};
+            *branch++ = (struct mapped_branch){within(&usual, from), within(&usual, to)};
             continue;
         }
         branch->to = locate(locator, to);

@@ -3,17 +3,17 @@
 #ifndef FILTERS_PERF2RANGES_LOCATOR_H
 #define FILTERS_PERF2RANGES_LOCATOR_H
 
+#include "filters/perf2ranges/address_space.h"
 #include "filters/perf2ranges/binaries.h"
 #include "filters/perf2ranges/sample.h"
-#include "filters/perf2ranges/space.h"
 
 /* Valid until one of its spaces changes. */
 struct locator {
-    const struct space *spaces[3]; /* Searched in order. */
-    struct mapping recent, earlier;
+    const struct address_space *spaces[3]; /* Searched in order. */
+    struct perf_mapping recent, earlier;
 };
 
-struct code_address locate(struct locator *locator, uint64_t address);
+struct mapped_address locate(struct locator *locator, uint64_t address);
 
 /* Sets the sample's branches from at most SAMPLE_MAX_BRANCHES entries, `stride` bytes apart, that
  * start with a source and a target. It leaves out the slots that hardware has not filled, and the

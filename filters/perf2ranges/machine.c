@@ -5,47 +5,47 @@
 
 enum { HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
 
-void machine_init(struct machine *machine)
+void machine_init(struct perf_machine *machine)
 {
-    *machine = (struct machine){.tasks = TABLE_OF(struct task)};
+    *machine = (struct perf_machine){.tasks = TABLE_OF(struct perf_task)};
     binaries_init(&machine->binaries);
 }
 
-void machine_deinit(struct machine *machine)
+void machine_deinit(struct perf_machine *machine)
 {
-    TABLE_EACH(struct task, task, &machine->tasks)
+    TABLE_EACH(struct perf_task, task, &machine->tasks)
         space_release(task->space);
     table_deinit(&machine->tasks);
     space_release(machine->kernel);
     binaries_deinit(&machine->binaries);
 }
 
-const struct task *machine_task(const struct machine *machine, uint32_t tid)
+const struct perf_task *machine_task(const struct perf_machine *machine, uint32_t tid)
 {
     return table_find(&machine->tasks, &tid);
 }
 
-static struct task *process_of(struct machine *machine, struct task_id id)
+static struct perf_task *process_of(struct perf_machine *machine, struct task_id id)
 {
-    struct task *process = table_insert(&machine->tasks, &id.pid);
+    struct perf_task *process = table_insert(&machine->tasks, &id.pid);
 
     process->pid = id.pid;
     return process;
 }
 
-static struct task *living_thread(struct machine *machine, struct task_id id)
+static struct perf_task *living_thread(struct perf_machine *machine, struct task_id id)
 {
-    const struct task *known = machine_task(machine, id.tid);
+    const struct perf_task *known = machine_task(machine, id.tid);
 
     if (!known || !known->alive)
         process_of(machine, id)->threads++;
-    struct task *thread = table_insert(&machine->tasks, &id.tid);
+    struct perf_task *thread = table_insert(&machine->tasks, &id.tid);
     thread->pid = id.pid;
     thread->alive = true;
     return thread;
 }
 
-static void replace_space(struct task *process, struct space *space)
+static void replace_space(struct perf_task *process, struct address_space *space)
 {
     space_release(process->space);
     process->space = space;
@@ -63,8 +63,8 @@ bool is_anonymous(struct text path)
 }
 
 /* A kernel's mapping is named after a symbol, and its "offset" is where that symbol was loaded. */
-static void place_kernel(struct machine *machine, const struct mmap_event *event,
-                         struct text symbol, struct mapping *mapping)
+static void place_kernel(struct perf_machine *machine, const struct mmap_event *event,
+                         struct text symbol, struct perf_mapping *mapping)
 {
     if (!event->offset) { /* kptr_restrict hides it, and the start and size too. */
         mapping->binary = binaries_add_kernel(&machine->binaries, text_of(""), &event->id);
@@ -84,20 +84,21 @@ static void place_kernel(struct machine *machine, const struct mmap_event *event
 }
 
 /* A program that moves its code to huge pages maps memory over its own file, and copies it in. */
-static const struct mapping *find_copied_code(const struct machine *machine,
-                                              const struct mmap_event *event)
+static const struct perf_mapping *find_copied_code(const struct perf_machine *machine,
+                                                   const struct mmap_event *event)
 {
-    const struct task *process = machine_task(machine, event->task.pid);
+    const struct perf_task *process = machine_task(machine, event->task.pid);
 
     if (!process || event->in_kernel || (event->start | event->size) % HUGE_PAGE_SIZE)
         return NULL;
-    const struct mapping *old = space_find(process->space, event->start);
+    const struct perf_mapping *old = space_find(process->space, event->start);
     if (!old || old->offset == old->start || event->size > old->size - (event->start - old->start))
         return NULL;
     return old;
 }
 
-static void place(struct machine *machine, const struct mmap_event *event, struct mapping *mapping)
+static void place(struct perf_machine *machine, const struct mmap_event *event,
+                  struct perf_mapping *mapping)
 {
     struct text path = event->path;
     char map_file[sizeof "/tmp/perf-4294967295.map"];
@@ -106,7 +107,8 @@ static void place(struct machine *machine, const struct mmap_event *event, struc
         place_kernel(machine, event, path, mapping);
         return;
     }
-    const struct mapping *copied = is_anonymous(path) ? find_copied_code(machine, event) : NULL;
+    const struct perf_mapping *copied =
+        is_anonymous(path) ? find_copied_code(machine, event) : NULL;
     if (copied) {
         mapping->binary = copied->binary;
         mapping->offset = copied->offset + (event->start - copied->start);
@@ -123,12 +125,12 @@ static void place(struct machine *machine, const struct mmap_event *event, struc
         path.size ? binaries_add(&machine->binaries, path, &event->id) : BINARY_UNKNOWN;
 }
 
-struct mapping machine_map(struct machine *machine, const struct mmap_event *event)
+struct perf_mapping machine_map(struct perf_machine *machine, const struct mmap_event *event)
 {
-    struct mapping mapping = {.start = event->start,
-                              .size = MIN(event->size, UINT64_MAX - event->start),
-                              .offset = event->offset,
-                              .pid = event->task.pid};
+    struct perf_mapping mapping = {.start = event->start,
+                                   .size = MIN(event->size, UINT64_MAX - event->start),
+                                   .offset = event->offset,
+                                   .pid = event->task.pid};
 
     place(machine, event, &mapping);
     if (event->in_kernel) {
@@ -140,15 +142,16 @@ struct mapping machine_map(struct machine *machine, const struct mmap_event *eve
     return mapping;
 }
 
-void machine_fork(struct machine *machine, struct task_id child, struct task_id parent,
+void machine_fork(struct perf_machine *machine, struct task_id child, struct task_id parent,
                   bool inherit_mappings)
 {
-    struct task forker = *(machine_task(machine, parent.tid) ?: &(struct task){0});
+    struct perf_task forker = *(machine_task(machine, parent.tid) ?: &(struct perf_task){0});
 
     if (child.pid != parent.pid && child.pid == child.tid) {
-        const struct task *source = inherit_mappings ? machine_task(machine, parent.pid) : NULL;
-        struct space *space = source ? space_share(source->space) : NULL;
-        struct task *process = process_of(machine, child);
+        const struct perf_task *source =
+            inherit_mappings ? machine_task(machine, parent.pid) : NULL;
+        struct address_space *space = source ? space_share(source->space) : NULL;
+        struct perf_task *process = process_of(machine, child);
 
         /* The pid may have belonged to a process whose exit was not recorded. */
         replace_space(process, space);
@@ -158,23 +161,23 @@ void machine_fork(struct machine *machine, struct task_id child, struct task_id 
     memcpy(living_thread(machine, child)->command, forker.command, COMMAND_SIZE);
 }
 
-void machine_rename(struct machine *machine, struct task_id id, struct text command, bool exec)
+void machine_rename(struct perf_machine *machine, struct task_id id, struct text command, bool exec)
 {
-    struct task *thread = living_thread(machine, id);
+    struct perf_task *thread = living_thread(machine, id);
 
     snprintf(thread->command, COMMAND_SIZE, "%.*s", TEXT_SHOWN(command));
     if (exec)
         replace_space(process_of(machine, id), NULL);
 }
 
-void machine_exit(struct machine *machine, struct task_id id)
+void machine_exit(struct perf_machine *machine, struct task_id id)
 {
-    struct task *thread = table_find(&machine->tasks, &id.tid);
+    struct perf_task *thread = table_find(&machine->tasks, &id.tid);
 
     if (!thread || !thread->alive)
         return;
     thread->alive = false;
-    struct task *process = process_of(machine, id);
+    struct perf_task *process = process_of(machine, id);
     process->threads -= process->threads > 0;
     if (!process->threads)
         replace_space(process, NULL);

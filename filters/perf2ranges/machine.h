@@ -3,8 +3,8 @@
 #define FILTERS_PERF2RANGES_MACHINE_H
 
 #include "common/base/table.h"
+#include "filters/perf2ranges/address_space.h"
 #include "filters/perf2ranges/binaries.h"
-#include "filters/perf2ranges/space.h"
 
 #define NO_PID UINT32_MAX
 
@@ -15,19 +15,19 @@ struct task_id {
 };
 
 /* A thread. The one whose tid is the pid also stands for the process. */
-struct task {
+struct perf_task {
     uint32_t key; /* tid */
     uint32_t pid;
     char command[COMMAND_SIZE];
     bool alive;
-    uint32_t threads;    /* Of the process, alive. */
-    struct space *space; /* Of the process; owned. */
+    uint32_t threads;            /* Of the process, alive. */
+    struct address_space *space; /* Of the process; owned. */
 };
 
-struct machine {
+struct perf_machine {
     struct binaries binaries;
     struct table tasks;
-    struct space *kernel;
+    struct address_space *kernel;
 };
 
 /* An executable mapping, as perf records it. */
@@ -39,18 +39,19 @@ struct mmap_event {
     struct build_id id;
 };
 
-void machine_init(struct machine *machine);
-void machine_deinit(struct machine *machine);
+void machine_init(struct perf_machine *machine);
+void machine_deinit(struct perf_machine *machine);
 
 /* Returns what it has mapped. */
-struct mapping machine_map(struct machine *machine, const struct mmap_event *event);
-void machine_fork(struct machine *machine, struct task_id child, struct task_id parent,
+struct perf_mapping machine_map(struct perf_machine *machine, const struct mmap_event *event);
+void machine_fork(struct perf_machine *machine, struct task_id child, struct task_id parent,
                   bool inherit_mappings);
-void machine_rename(struct machine *machine, struct task_id id, struct text command, bool exec);
-void machine_exit(struct machine *machine, struct task_id id);
+void machine_rename(struct perf_machine *machine, struct task_id id, struct text command,
+                    bool exec);
+void machine_exit(struct perf_machine *machine, struct task_id id);
 
 /* NULL if never seen. Valid until the machine changes. */
-const struct task *machine_task(const struct machine *machine, uint32_t tid);
+const struct perf_task *machine_task(const struct perf_machine *machine, uint32_t tid);
 
 /* Whether the mapping is memory without a file, whose addresses stay as they are. */
 bool is_anonymous(struct text path);

@@ -2,7 +2,7 @@
 
 #include "filters/perf2ranges/machine.h"
 
-static void add_pids(struct options *options, struct text list)
+static void add_pids(struct perf2ranges_options *options, struct text list)
 {
     for (bool more = true; more;) {
         struct text item = list;
@@ -15,13 +15,13 @@ static void add_pids(struct options *options, struct text list)
     }
 }
 
-void options_prepare(struct options *options)
+void options_prepare(struct perf2ranges_options *options)
 {
     ARRAY_EACH(list, &options->pids)
         add_pids(options, text_of(*list));
 }
 
-void options_deinit(struct options *options)
+void options_deinit(struct perf2ranges_options *options)
 {
     array_deinit(&options->pids);
     array_deinit(&options->commands);
@@ -29,7 +29,7 @@ void options_deinit(struct options *options)
     array_deinit(&options->pid_numbers);
 }
 
-bool options_select_pid(const struct options *options, uint32_t pid)
+bool options_select_pid(const struct perf2ranges_options *options, uint32_t pid)
 {
     ARRAY_EACH(wanted, &options->pid_numbers)
         if (*wanted == pid)
@@ -61,7 +61,7 @@ static bool is_command(struct text wanted, struct text command)
     return text_equal(wanted, command);
 }
 
-bool options_select_command(const struct options *options, struct text command)
+bool options_select_command(const struct perf2ranges_options *options, struct text command)
 {
     return any_matches(&options->commands, command, is_command);
 }
@@ -85,7 +85,7 @@ static bool is_event(struct text wanted, struct text name)
     return text_equal(wanted, name);
 }
 
-bool options_select_event(const struct options *options, struct text name)
+bool options_select_event(const struct perf2ranges_options *options, struct text name)
 {
     return any_matches(&options->events, name, is_event);
 }

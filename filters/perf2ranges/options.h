@@ -5,10 +5,10 @@
 #include "common/base/cli.h"
 #include "common/base/text.h"
 
-enum mode { MODE_CONVERT, MODE_LIST, MODE_DESCRIBE };
+enum perf2ranges_mode { MODE_CONVERT, MODE_LIST, MODE_DESCRIBE };
 
-struct options {
-    enum mode mode;
+struct perf2ranges_options {
+    enum perf2ranges_mode mode;
     bool no_stacks, no_branches, fragment;
     uint64_t sort_buffer_mib; /* 0 to choose by the number of CPUs. */
 
@@ -18,11 +18,11 @@ struct options {
 };
 
 /* Checks the lists, and fails with a usage error. */
-void options_prepare(struct options *options);
-void options_deinit(struct options *options);
+void options_prepare(struct perf2ranges_options *options);
+void options_deinit(struct perf2ranges_options *options);
 
-bool options_select_pid(const struct options *options, uint32_t pid);
-bool options_select_command(const struct options *options, struct text command);
-bool options_select_event(const struct options *options, struct text name);
+bool options_select_pid(const struct perf2ranges_options *options, uint32_t pid);
+bool options_select_command(const struct perf2ranges_options *options, struct text command);
+bool options_select_event(const struct perf2ranges_options *options, struct text name);
 
 #endif

@@ -13,7 +13,7 @@ enum {
     MAX_DESCRIPTION = 256 * 1024 * 1024, /* What stands before the records, or after them. */
 };
 
-struct file {
+struct perf_file_layout {
     struct input *input;
     bool seekable;
     uint64_t attribute_size;
@@ -37,7 +37,8 @@ static struct perf_section read_section_entry(struct cursor *cursor, const char 
 }
 
 /* The section's bytes, valid until the next read. In a pipe it must lie ahead, and stays unread. */
-static struct cursor peek_section(struct file *file, struct perf_section section, const char *what)
+static struct cursor peek_section(struct perf_file_layout *file, struct perf_section section,
+                                  const char *what)
 {
     struct input *input = file->input;
 
@@ -58,14 +59,14 @@ static struct cursor peek_section(struct file *file, struct perf_section section
     return cursor_over(input->name, bytes.data + gap, section.size);
 }
 
-static void make_seekable(struct file *file)
+static void make_seekable(struct perf_file_layout *file)
 {
     if (!file->seekable)
         input_make_seekable(file->input);
     file->seekable = true;
 }
 
-static void read_attributes(struct perf_data *data, struct file *file)
+static void read_attributes(struct perf_data *data, struct perf_file_layout *file)
 {
     uint64_t size = file->attribute_size, id_bytes = 0;
     struct buffer copy = {0};
@@ -90,7 +91,7 @@ static void read_attributes(struct perf_data *data, struct file *file)
 }
 
 /* A table of sections, one for each feature present, follows the records. */
-static struct perf_section find_feature(struct file *file, unsigned feature)
+static struct perf_section find_feature(struct perf_file_layout *file, unsigned feature)
 {
     uint64_t rank = (uint64_t)__builtin_popcountll(file->features & ((1ULL << feature) - 1));
     struct perf_section entry = {
@@ -100,7 +101,7 @@ static struct perf_section find_feature(struct file *file, unsigned feature)
     return read_section_entry(&cursor, "a feature");
 }
 
-static void read_features(struct perf_data *data, struct file *file)
+static void read_features(struct perf_data *data, struct perf_file_layout *file)
 {
     /* All are looked at, so that a cut anywhere shows. */
     for (unsigned feature = 0; feature < 64; feature++) {
@@ -118,9 +119,9 @@ static void read_features(struct perf_data *data, struct file *file)
 }
 
 /* Whether what follows the records is needed while they are read. */
-static bool needs_features_first(const struct perf_data *data, const struct file *file)
+static bool needs_features_first(const struct perf_data *data, const struct perf_file_layout *file)
 {
-    const struct options *options = data->recording->options;
+    const struct perf2ranges_options *options = data->recording->options;
 
     if (options->events.count && file->features >> FEATURE_EVENT_DESC & 1)
         return true;
@@ -135,7 +136,7 @@ static bool needs_features_first(const struct perf_data *data, const struct file
     return stacks && !ids_at_hand;
 }
 
-static void read_header(struct file *file)
+static void read_header(struct perf_file_layout *file)
 {
     struct cursor header =
         peek_section(file, (struct perf_section){0, FILE_HEADER_SIZE}, "its header");
@@ -154,7 +155,7 @@ static void read_header(struct file *file)
 }
 
 /* With --fragment, a file that ends early does without its features. */
-static void forgive_cut(struct file *file)
+static void forgive_cut(struct perf_file_layout *file)
 {
     make_seekable(file);
     uint64_t size = (uint64_t)lseek(file->input->fd, 0, SEEK_END);
@@ -195,8 +196,8 @@ static void read_pipe_form(struct perf_data *data, struct input *input)
 static void read_file_form(struct perf_data *data, struct input *input, const char *directory)
 {
     bool fragment = data->recording->options->fragment;
-    struct file file = {input, .seekable = lseek(input->fd, 0, SEEK_CUR) ==
-                                           (off_t)input_peek(input, 0).size};
+    struct perf_file_layout file = {input, .seekable = lseek(input->fd, 0, SEEK_CUR) ==
+                                                       (off_t)input_peek(input, 0).size};
 
     read_header(&file);
     bool finished = file.records.size > 0, split = file.features >> FEATURE_DIR_FORMAT & 1;

@@ -18,7 +18,7 @@ void perf_data_read(struct recording *recording, struct input *input, const char
 struct perf_data {
     struct recording *recording; /* Borrowed. */
     const char *name;            /* Borrowed. */
-    struct events events;
+    struct perf_events events;
     struct time_order order;
     size_t branch_events; /* How many selected events have branches. */
     struct arena part_names;
@@ -31,7 +31,7 @@ void perf_data_take_feature(struct perf_data *data, uint64_t feature, struct cur
 /* The records that stand for the header in pipe form. Others are ignored. */
 void perf_data_take_header_record(struct perf_data *data, const struct perf_record *record);
 /* Call it whenever an event has been added or named. */
-void perf_data_select_event(struct perf_data *data, struct event *event);
+void perf_data_select_event(struct perf_data *data, struct perf_event *event);
 
 /* perf_timeline.c: what happened. */
 void perf_data_take_record(struct perf_data *data, const struct perf_record *record);

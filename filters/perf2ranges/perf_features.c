@@ -3,9 +3,9 @@
 
 enum { EVENT_UPDATE_NAME = 2 };
 
-void perf_data_select_event(struct perf_data *data, struct event *event)
+void perf_data_select_event(struct perf_data *data, struct perf_event *event)
 {
-    const struct options *options = data->recording->options;
+    const struct perf2ranges_options *options = data->recording->options;
 
     data->branch_events -= event->selected && event_has_all_branches(event);
     event->selected = options_select_event(options, text_of(event->name));
@@ -46,7 +46,7 @@ static void take_build_ids(struct perf_data *data, struct cursor *section)
     }
 }
 
-static void name_event(struct perf_data *data, struct event *event, struct text name)
+static void name_event(struct perf_data *data, struct perf_event *event, struct text name)
 {
     if (!event)
         return;
@@ -65,7 +65,7 @@ static void take_event_names(struct perf_data *data, struct cursor *section)
         uint32_t name_size = cursor_u32(section, "the size of an event's name");
         const char *name = (const char *)cursor_bytes(section, name_size, "an event's name");
         const char *ids = (const char *)cursor_bytes(section, id_count * WORD, "an event's ids");
-        struct event *event = id_count ? events_find(&data->events, load_u64(ids)) : NULL;
+        struct perf_event *event = id_count ? events_find(&data->events, load_u64(ids)) : NULL;
 
         if (!id_count && i < data->events.all.count)
             event = &data->events.all.items[i];

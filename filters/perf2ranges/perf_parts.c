@@ -9,13 +9,13 @@
 
 enum { BYTES_PER_TURN = 16 * 1024 };
 
-struct part {
+struct perf_data_part {
     struct input input;
     struct record_source source;
     uint64_t time;
 };
 
-typedef ARRAY(struct part *) part_list;
+typedef ARRAY(struct perf_data_part *) part_list;
 
 static void open_parts(struct perf_data *data, const char *directory, bool may_be_cut,
                        part_list *parts)
@@ -25,7 +25,7 @@ static void open_parts(struct perf_data *data, const char *directory, bool may_b
 
         found = access(path, F_OK) == 0;
         if (found) {
-            struct part *part = xcalloc(1, sizeof *part);
+            struct perf_data_part *part = xcalloc(1, sizeof *part);
 
             input_open(&part->input, arena_copy(&data->part_names, path, strlen(path)));
             part->source = (struct record_source){
@@ -37,7 +37,7 @@ static void open_parts(struct perf_data *data, const char *directory, bool may_b
 }
 
 /* False at the part's end. */
-static bool take_turn(struct perf_data *data, struct part *part)
+static bool take_turn(struct perf_data *data, struct perf_data_part *part)
 {
     struct perf_record record;
 
@@ -45,7 +45,7 @@ static bool take_turn(struct perf_data *data, struct part *part)
         if (data->recording->enough || !record_source_next(&part->source, &record))
             return false;
         if (record.type == PERF_RECORD_SAMPLE) {
-            const struct event *event = events_of_record(&data->events, &record);
+            const struct perf_event *event = events_of_record(&data->events, &record);
 
             part->time = event ? event_record_time(event, &record) : part->time;
         }
@@ -61,7 +61,7 @@ void perf_data_read_parts(struct perf_data *data, const char *directory, bool ma
 
     open_parts(data, directory, may_be_cut, &parts);
     while (parts.count) {
-        struct part **behind = parts.items;
+        struct perf_data_part **behind = parts.items;
 
         ARRAY_EACH(part, &parts)
             if ((*part)->time < (*behind)->time)

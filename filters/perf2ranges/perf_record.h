@@ -5,7 +5,7 @@
 
 #include "common/base/diag.h"
 #include "common/base/text.h"
-#include "common/format/perf_data.h"
+#include "common/perf_data/format.h"
 
 #include <endian.h>
 #include <linux/perf_event.h>

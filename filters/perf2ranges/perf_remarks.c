@@ -3,7 +3,7 @@
 
 static void remark_on_events(const struct perf_data *data)
 {
-    const struct options *options = data->recording->options;
+    const struct perf2ranges_options *options = data->recording->options;
     bool filtered = false, stacks_missing = false;
     struct buffer names = {0};
     size_t sampled = 0;

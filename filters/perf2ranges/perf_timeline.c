@@ -23,7 +23,7 @@ static struct task_id task_at(const struct perf_record *record, size_t pid_at, s
                             record_u32(record, tid_at, "thread id")};
 }
 
-static void apply_mmap(struct machine *machine, const struct perf_record *record)
+static void apply_mmap(struct perf_machine *machine, const struct perf_record *record)
 {
     enum { ID_SIZE_AT = 40, ID_AT = 44, PROTECTION_AT = 64, PATH_AT = 40, PATH2_AT = 72 };
     bool second_form = record->type == PERF_RECORD_MMAP2;
@@ -49,7 +49,7 @@ static void apply_mmap(struct machine *machine, const struct perf_record *record
 }
 
 /* Code that the kernel made as it ran, such as BPF programs. */
-static void apply_kernel_symbol(struct machine *machine, const struct perf_record *record)
+static void apply_kernel_symbol(struct perf_machine *machine, const struct perf_record *record)
 {
     struct mmap_event event = {
         .in_kernel = true,
@@ -62,16 +62,16 @@ static void apply_kernel_symbol(struct machine *machine, const struct perf_recor
     machine_map(machine, &event);
 }
 
-static bool is_selected(const struct recording *recording, const struct event *event,
+static bool is_selected(const struct recording *recording, const struct perf_event *event,
                         const struct sample_fields *fields)
 {
-    const struct options *options = recording->options;
+    const struct perf2ranges_options *options = recording->options;
 
     if (!event->selected || !options_select_pid(options, fields->pid))
         return false;
     if (!options->commands.count)
         return true;
-    const struct task *task = machine_task(&recording->machine, fields->tid);
+    const struct perf_task *task = machine_task(&recording->machine, fields->tid);
     if (!task || !task->command[0])
         task = machine_task(&recording->machine, fields->pid);
     return task && options_select_command(options, text_of(task->command));
@@ -91,18 +91,18 @@ static void add_frames(struct sample *sample, const struct sample_fields *fields
             in_guest = address != PERF_CONTEXT_USER && address != PERF_CONTEXT_KERNEL;
         else
             sample->frames[sample->frame_count++] =
-                in_guest ? (struct code_address){0} : locate(locator, address);
+                in_guest ? (struct mapped_address){0} : locate(locator, address);
     }
 }
 
 /* The sampled address lies where the processor's mode says; its frames and branches anywhere. */
-static struct code_address locate_ip(struct locator *locator, unsigned mode, uint64_t ip)
+static struct mapped_address locate_ip(struct locator *locator, unsigned mode, uint64_t ip)
 {
     struct locator narrow = {.spaces = {locator->spaces[mode == PERF_RECORD_MISC_KERNEL]}};
 
     if (mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
         return locate(locator, ip);
-    struct code_address address = locate(&narrow, ip);
+    struct mapped_address address = locate(&narrow, ip);
     locator->recent = narrow.recent;
     return address;
 }
@@ -110,8 +110,8 @@ static struct code_address locate_ip(struct locator *locator, unsigned mode, uin
 static void apply_sample(struct perf_data *data, const struct perf_record *record)
 {
     struct recording *recording = data->recording;
-    struct machine *machine = &recording->machine;
-    struct event *event = events_of_record(&data->events, record);
+    struct perf_machine *machine = &recording->machine;
+    struct perf_event *event = events_of_record(&data->events, record);
     struct sample *sample = recording->sample;
     struct sample_fields fields;
     struct locator locator = {0};
@@ -122,7 +122,7 @@ static void apply_sample(struct perf_data *data, const struct perf_record *recor
         return;
     }
     if (mode_of(record) < PERF_RECORD_MISC_HYPERVISOR) {
-        const struct task *process = machine_task(machine, fields.pid);
+        const struct perf_task *process = machine_task(machine, fields.pid);
 
         locator.spaces[0] = process ? process->space : NULL;
         locator.spaces[1] = machine->kernel;
@@ -143,7 +143,7 @@ static void apply_sample(struct perf_data *data, const struct perf_record *recor
 void perf_data_apply(void *context, const struct perf_record *record)
 {
     struct perf_data *data = context;
-    struct machine *machine = &data->recording->machine;
+    struct perf_machine *machine = &data->recording->machine;
 
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
@@ -171,7 +171,7 @@ void perf_data_apply(void *context, const struct perf_record *record)
 
 static void enqueue(struct perf_data *data, const struct perf_record *record)
 {
-    const struct event *event = events_of_record(&data->events, record);
+    const struct perf_event *event = events_of_record(&data->events, record);
     uint64_t mib = data->recording->options->sort_buffer_mib;
 
     if (!event && record->type == PERF_RECORD_SAMPLE) {

@@ -5,8 +5,8 @@
 /* How many samples show what a recording holds, and how often to show progress. */
 enum { ENOUGH_TO_DESCRIBE = 1000, PROGRESS_INTERVAL = 4096 };
 
-void recording_init(struct recording *recording, const struct options *options, struct keys *keys,
-                    struct writer *writer)
+void recording_init(struct recording *recording, const struct perf2ranges_options *options,
+                    struct keys *keys, struct writer *writer)
 {
     *recording = (struct recording){
         .options = options,
@@ -29,8 +29,8 @@ void recording_deinit(struct recording *recording)
     table_deinit(&recording->ips);
     table_deinit(&recording->skips);
     array_deinit(&recording->binary_keys);
-    array_deinit(&recording->places);
-    array_deinit(&recording->jumps);
+    array_deinit(&recording->addresses);
+    array_deinit(&recording->entries);
 }
 
 void recording_skip(struct recording *recording, uint32_t binary, enum skip_reason reason,
@@ -67,7 +67,7 @@ static void convert(struct recording *recording, const struct sample *sample)
 
 void recording_add(struct recording *recording)
 {
-    const struct options *options = recording->options;
+    const struct perf2ranges_options *options = recording->options;
     struct sample *sample = recording->sample;
     struct mapped_file *binary = &recording->machine.binaries.all.items[sample->ip.binary];
 

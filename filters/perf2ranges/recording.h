@@ -38,11 +38,11 @@ struct ip_count {
 
 struct recording {
     /* Borrowed. The writer is NULL unless the mode is MODE_CONVERT. */
-    const struct options *options;
+    const struct perf2ranges_options *options;
     struct keys *keys;
     struct writer *writer;
 
-    struct machine machine;
+    struct perf_machine machine;
     struct sample *sample; /* Owned. */
 
     uint64_t samples, samples_not_selected;
@@ -53,14 +53,14 @@ struct recording {
     struct traces traces;
     struct table ips, skips;
     ARRAY(const struct label *) binary_keys; /* By number; NULL until first written. */
-    ARRAY(struct place) places;
-    ARRAY(struct jump) jumps;
+    ARRAY(struct code_address) addresses;
+    ARRAY(struct branch_entry) entries;
     struct progress progress;
     uint64_t added;
 };
 
-void recording_init(struct recording *recording, const struct options *options, struct keys *keys,
-                    struct writer *writer);
+void recording_init(struct recording *recording, const struct perf2ranges_options *options,
+                    struct keys *keys, struct writer *writer);
 void recording_deinit(struct recording *recording);
 
 /* Counts recording->sample, or writes it out if it has a stack. */

@@ -61,29 +61,30 @@ static inline const struct label *key_of(struct recording *recording, uint32_t n
     return recording->binary_keys.items[number];
 }
 
-static inline struct place place_of(struct recording *recording, struct code_address address)
+static inline struct code_address stream_address(struct recording *recording,
+                                                 struct mapped_address address)
 {
     if (address.binary == BINARY_UNKNOWN)
-        return (struct place){0};
-    return (struct place){key_of(recording, address.binary), address.offset};
+        return (struct code_address){0};
+    return (struct code_address){key_of(recording, address.binary), address.offset};
 }
 
 void recording_write_sample(struct recording *recording)
 {
     const struct sample *sample = recording->sample;
 
-    array_reserve(&recording->places, sample->frame_count);
-    array_reserve(&recording->jumps, sample->branch_count);
+    array_reserve(&recording->addresses, sample->frame_count);
+    array_reserve(&recording->entries, sample->branch_count);
     for (size_t i = 0; i < sample->frame_count; i++)
-        recording->places.items[i] = place_of(recording, sample->frames[i]);
+        recording->addresses.items[i] = stream_address(recording, sample->frames[i]);
     for (size_t i = 0; i < sample->branch_count; i++) {
-        recording->jumps.items[i].from = place_of(recording, sample->branches[i].from);
-        recording->jumps.items[i].to = place_of(recording, sample->branches[i].to);
+        recording->entries.items[i].from = stream_address(recording, sample->branches[i].from);
+        recording->entries.items[i].to = stream_address(recording, sample->branches[i].to);
     }
     writer_put(recording->writer,
                &(struct record){RECORD_SAMPLE,
-                                .stack = {recording->places.items, sample->frame_count},
-                                .branches = {recording->jumps.items, sample->branch_count},
+                                .stack = {recording->addresses.items, sample->frame_count},
+                                .branches = {recording->entries.items, sample->branch_count},
                                 .count = sample->count});
 }
 

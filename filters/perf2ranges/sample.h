@@ -9,23 +9,23 @@
 /* A record of 64 KiB holds no more. */
 enum { SAMPLE_MAX_FRAMES = 8192, SAMPLE_MAX_BRANCHES = 4096 };
 
-struct code_address {
+struct mapped_address {
     uint64_t offset;
     uint32_t binary;
 };
 
-struct taken_branch {
-    struct code_address from, to;
+struct mapped_branch {
+    struct mapped_address from, to;
 };
 
 struct sample {
     uint64_t count;
-    struct code_address ip;
+    struct mapped_address ip;
     bool branches_expected; /* Others in the recording have them. */
     size_t repeats;         /* Entries left out of `branches`. */
     size_t frame_count, branch_count;
-    struct code_address frames[SAMPLE_MAX_FRAMES];     /* Leaf first. */
-    struct taken_branch branches[SAMPLE_MAX_BRANCHES]; /* Newest first. */
+    struct mapped_address frames[SAMPLE_MAX_FRAMES];    /* Leaf first. */
+    struct mapped_branch branches[SAMPLE_MAX_BRANCHES]; /* Newest first. */
 };
 
 #endif

@@ -36,12 +36,12 @@ static void complain_of_line(struct script *script, uint64_t line)
 static struct script_heading heading_of(const struct script *script,
                                         const struct script_fields *fields)
 {
-    const struct options *options = script->recording->options;
+    const struct perf2ranges_options *options = script->recording->options;
     struct script_heading heading = {script->input->line, fields->task.pid,
                                      .has_time = fields->has_time};
-    const struct task *task = fields->task.tid == NO_PID
-                                  ? NULL
-                                  : machine_task(&script->recording->machine, fields->task.tid);
+    const struct perf_task *task =
+        fields->task.tid == NO_PID ? NULL
+                                   : machine_task(&script->recording->machine, fields->task.tid);
     struct text command = fields->command.size || !task ? fields->command : text_of(task->command);
 
     if (heading.pid == NO_PID)
@@ -55,12 +55,12 @@ static struct script_heading heading_of(const struct script *script,
 
 static void start_locator(struct script *script, struct locator *locator)
 {
-    const struct machine *machine = &script->recording->machine;
-    const struct task *process =
+    const struct perf_machine *machine = &script->recording->machine;
+    const struct perf_task *process =
         script->heading.pid == NO_PID ? NULL : machine_task(machine, script->heading.pid);
-    const struct space *own = process ? process->space : NULL;
+    const struct address_space *own = process ? process->space : NULL;
 
-    *locator = (struct locator){.spaces = {own, script->anyones, machine->kernel}};
+    *locator = (struct locator){.spaces = {own, script->any_process, machine->kernel}};
     script->collision_mattered |= script->processes_collide && !own && script->heading.pid;
 }
 
@@ -95,7 +95,7 @@ static void add_sample(struct script *script, const uint64_t *ip, struct text br
         sample->frame_count = 0;
         add_branches(script, branches, &locator);
         sample->branches_expected = branches.size || recording->has_branches;
-        sample->ip = sample->branch_count ? sample->branches[0].to : (struct code_address){0};
+        sample->ip = sample->branch_count ? sample->branches[0].to : (struct mapped_address){0};
         if (script->frames.pending.count)
             script_frames_place(&script->frames, &locator, sample);
         if (ip || sample->frame_count)
@@ -292,10 +292,11 @@ static void refuse_much_damage(const struct script *script)
 
 void script_read(struct recording *recording, struct input *input)
 {
-    struct script script = {recording, input, .anyones = NULL};
+    struct script script = {recording, input, .any_process = NULL};
 
     script_frames_init(&script.frames, &recording->machine.binaries);
-    space_map(&script.anyones, (struct mapping){.size = UINT64_MAX, .binary = BINARY_ABSOLUTE});
+    space_map(&script.any_process,
+              (struct perf_mapping){.size = UINT64_MAX, .binary = BINARY_ABSOLUTE});
     for (struct text line; !recording->enough && input_line(input, &line);) {
         if (input->line_unfinished && !recording->options->fragment &&
             !script_line_looks_whole(&script, line))
@@ -312,6 +313,6 @@ void script_read(struct recording *recording, struct input *input)
     report(&script);
     refuse_much_damage(&script);
     script_frames_deinit(&script.frames);
-    space_release(script.anyones);
+    space_release(script.any_process);
     buffer_deinit(&script.scratch);
 }

@@ -24,7 +24,7 @@ struct script {
 
     /* The text need not say whose a sample is, nor that a process has forked. So this holds the
      * mappings of all processes, or until there are some, BINARY_ABSOLUTE. */
-    struct space *anyones;
+    struct address_space *any_process;
     bool has_mappings;
     bool processes_collide, collision_mattered;
 

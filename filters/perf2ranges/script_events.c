@@ -57,22 +57,22 @@ static bool parse_mmap(struct text text, struct mmap_event *event, struct text *
     return event->path.size > 0;
 }
 
-static void map_for_anyone(struct script *script, const struct mapping *mapping)
+static void map_for_anyone(struct script *script, const struct perf_mapping *mapping)
 {
-    const struct mapping *old =
-        space_find(script->anyones, mapping->start)
-            ?: space_find(script->anyones, mapping->start + mapping->size - 1);
+    const struct perf_mapping *old =
+        space_find(script->any_process, mapping->start)
+            ?: space_find(script->any_process, mapping->start + mapping->size - 1);
 
     if (old && old->pid != mapping->pid &&
         (old->binary != mapping->binary ||
          old->start - old->offset != mapping->start - mapping->offset))
         script->processes_collide = true;
-    space_map(&script->anyones, *mapping);
+    space_map(&script->any_process, *mapping);
 }
 
 static bool take_mmap(struct script *script, struct text text)
 {
-    struct machine *machine = &script->recording->machine;
+    struct perf_machine *machine = &script->recording->machine;
     struct mmap_event event = {0};
     struct text access;
 
@@ -80,10 +80,10 @@ static bool take_mmap(struct script *script, struct text text)
         return false;
     if (!memchr(access.data, 'x', access.size))
         return true;
-    struct mapping mapping = machine_map(machine, &event);
+    struct perf_mapping mapping = machine_map(machine, &event);
     if (!script->has_mappings) {
-        space_release(script->anyones);
-        script->anyones = NULL;
+        space_release(script->any_process);
+        script->any_process = NULL;
         script->has_mappings = true;
     }
     if (event.in_kernel || !options_select_pid(script->recording->options, event.task.pid))
@@ -96,7 +96,7 @@ static bool take_mmap(struct script *script, struct text text)
 }
 
 /* [ exec]: COMMAND:PID/TID */
-static bool take_rename(struct machine *machine, struct text text)
+static bool take_rename(struct perf_machine *machine, struct text text)
 {
     bool exec = text_take_prefix(&text, " exec");
     struct text command, ids;
@@ -110,7 +110,7 @@ static bool take_rename(struct machine *machine, struct text text)
 }
 
 /* PID:TID):(PARENT_PID:PARENT_TID) */
-static bool take_fork_or_exit(struct machine *machine, struct text text, bool fork)
+static bool take_fork_or_exit(struct perf_machine *machine, struct text text, bool fork)
 {
     struct task_id task, parent;
 
@@ -126,7 +126,7 @@ static bool take_fork_or_exit(struct machine *machine, struct text text, bool fo
 
 bool script_take_event(struct script *script, struct text text)
 {
-    struct machine *machine = &script->recording->machine;
+    struct perf_machine *machine = &script->recording->machine;
     uint64_t lost;
 
     if (text_take_prefix(&text, "PERF_RECORD_MMAP2") || text_take_prefix(&text, "PERF_RECORD_MMAP"))

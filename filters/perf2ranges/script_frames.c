@@ -4,7 +4,7 @@
 #define LARGEST_OFFSET (1ULL << 31)
 
 /* The binary that an offset belongs to. */
-struct owner {
+struct frame_owner {
     uint64_t key;
     uint32_t binary;
     uint32_t era; /* Of a guess, which is made again whenever the samples have doubled. */
@@ -13,7 +13,7 @@ struct owner {
 
 void script_frames_init(struct script_frames *frames, const struct binaries *binaries)
 {
-    *frames = (struct script_frames){binaries, .owners = TABLE_OF(struct owner)};
+    *frames = (struct script_frames){binaries, .owners = TABLE_OF(struct frame_owner)};
 }
 
 void script_frames_deinit(struct script_frames *frames)
@@ -23,23 +23,24 @@ void script_frames_deinit(struct script_frames *frames)
     table_deinit(&frames->owners);
 }
 
-static struct extent *extent_of(struct script_frames *frames, uint32_t binary)
+static struct mapped_extent *extent_of(struct script_frames *frames, uint32_t binary)
 {
     while (frames->extents.count <= binary)
-        array_push(&frames->extents,
-                   (struct extent){.start = UINT64_MAX, .latest = (uint32_t)frames->extents.count});
+        array_push(
+            &frames->extents,
+            (struct mapped_extent){.start = UINT64_MAX, .latest = (uint32_t)frames->extents.count});
     return &frames->extents.items[binary];
 }
 
-static bool extent_covers(const struct extent *extent, uint64_t offset)
+static bool extent_covers(const struct mapped_extent *extent, uint64_t offset)
 {
     return offset >= extent->start && offset < extent->end;
 }
 
-void script_frames_note_mapping(struct script_frames *frames, const struct mapping *mapping,
+void script_frames_note_mapping(struct script_frames *frames, const struct perf_mapping *mapping,
                                 uint32_t file)
 {
-    struct extent *extent = extent_of(frames, mapping->binary);
+    struct mapped_extent *extent = extent_of(frames, mapping->binary);
 
     extent->start = MIN(extent->start, mapping->offset);
     extent->end = MAX(extent->end, mapping->offset + mapping->size);
@@ -47,16 +48,16 @@ void script_frames_note_mapping(struct script_frames *frames, const struct mappi
 }
 
 /* Of the binaries that reach this offset, the one with most frames, or else the first mapped. */
-static const struct owner *owner_of(struct script_frames *frames, uint64_t offset)
+static const struct frame_owner *owner_of(struct script_frames *frames, uint64_t offset)
 {
-    struct owner *owner = table_insert(&frames->owners, &offset);
+    struct frame_owner *owner = table_insert(&frames->owners, &offset);
     uint32_t era = 64 - (uint32_t)__builtin_clzll(frames->samples);
 
     if (owner->certain || owner->era == era)
         return owner;
-    *owner = (struct owner){offset, BINARY_UNKNOWN, .era = era};
+    *owner = (struct frame_owner){offset, BINARY_UNKNOWN, .era = era};
     for (uint32_t i = 0; i < frames->extents.count; i++) {
-        const struct extent *extent = &frames->extents.items[i];
+        const struct mapped_extent *extent = &frames->extents.items[i];
 
         if (!extent_covers(extent, offset))
             continue;
@@ -73,13 +74,13 @@ static bool could_be_offset(struct script_frames *frames, struct script_frame fr
         return false;
     if (frame.file == BINARY_UNKNOWN)
         return owner_of(frames, frame.number)->binary != BINARY_UNKNOWN;
-    const struct extent *extent = extent_of(frames, extent_of(frames, frame.file)->latest);
+    const struct mapped_extent *extent = extent_of(frames, extent_of(frames, frame.file)->latest);
     if (extent->end)
         return extent_covers(extent, frame.number);
     return strstr(frames->binaries->all.items[frame.file].path, ".so");
 }
 
-/* One frame that can only be an address settles it, since the junk at the end of a chain can look
+/* One frame that can only be an address finalizes it, since the junk at the end of a chain can look
  * like an offset. A sample that shows nothing is spelled like the one before. */
 static void detect_spelling(struct script_frames *frames, struct locator *locator,
                             const struct sample *sample)
@@ -107,11 +108,11 @@ static void detect_spelling(struct script_frames *frames, struct locator *locato
 static void learn_from_branches(struct script_frames *frames, const struct sample *sample)
 {
     for (size_t i = 0; i < sample->branch_count; i++) {
-        struct code_address target = sample->branches[i].to;
+        struct mapped_address target = sample->branches[i].to;
 
         if (extent_of(frames, target.binary)->end)
-            *(struct owner *)table_insert(&frames->owners, &target.offset) =
-                (struct owner){target.offset, target.binary, .certain = true};
+            *(struct frame_owner *)table_insert(&frames->owners, &target.offset) =
+                (struct frame_owner){target.offset, target.binary, .certain = true};
     }
 }
 
@@ -125,7 +126,7 @@ static uint32_t binary_of_offset(struct script_frames *frames, const struct samp
     if (leaf && sample->branch_count &&
         extent_covers(extent_of(frames, sample->branches[0].to.binary), frame.number))
         return sample->branches[0].to.binary;
-    const struct owner *owner = owner_of(frames, frame.number);
+    const struct frame_owner *owner = owner_of(frames, frame.number);
     /* A chain ends in code without frame pointers, as a rule the C library's. A wrong guess there
      * would give every sample a false root. */
     if (owner->ambiguous && !leaf && sample->frame_count == frames->pending.count - 1)
@@ -144,7 +145,7 @@ void script_frames_place(struct script_frames *frames, struct locator *locator,
     if (frames->as_offsets)
         learn_from_branches(frames, sample);
     ARRAY_EACH(frame, &frames->pending) {
-        struct code_address address = locate(locator, frame->number);
+        struct mapped_address address = locate(locator, frame->number);
 
         if (frames->as_offsets && frame->number < LARGEST_OFFSET) {
             address.binary = binary_of_offset(frames, sample, *frame);

@@ -12,16 +12,16 @@ struct script_frame {
 };
 
 /* The offsets at which a binary has been mapped. */
-struct extent {
+struct mapped_extent {
     uint64_t start, end;
     uint32_t latest; /* For a binary without a build-id: what was last mapped under its name. */
     uint64_t frames; /* How many are known to be in it. */
 };
 
 struct script_frames {
-    const struct binaries *binaries;    /* Borrowed. */
-    ARRAY(struct script_frame) pending; /* Of the current sample, leaf first. */
-    ARRAY(struct extent) extents;       /* By binary. */
+    const struct binaries *binaries;     /* Borrowed. */
+    ARRAY(struct script_frame) pending;  /* Of the current sample, leaf first. */
+    ARRAY(struct mapped_extent) extents; /* By binary. */
     struct table owners;
     bool as_offsets;
     uint64_t samples, guessed_leaves;
@@ -31,7 +31,7 @@ void script_frames_init(struct script_frames *frames, const struct binaries *bin
 void script_frames_deinit(struct script_frames *frames);
 
 /* For each mapping of a file. `file` is as in struct script_frame. */
-void script_frames_note_mapping(struct script_frames *frames, const struct mapping *mapping,
+void script_frames_note_mapping(struct script_frames *frames, const struct perf_mapping *mapping,
                                 uint32_t file);
 
 /* Moves the pending frames to the sample, whose branches are in place. */

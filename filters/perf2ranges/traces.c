@@ -8,12 +8,12 @@ enum { MAX_DETOUR = 128 };
 
 /* Where the code after entry `i` next branches. Entries that do not touch its binary, such as those
  * of a signal handler or of the kernel, leave the run unbroken. */
-__attribute__((noinline)) static uint64_t end_after(const struct taken_branch *branches, size_t i)
+__attribute__((noinline)) static uint64_t end_after(const struct mapped_branch *branches, size_t i)
 {
     uint32_t binary = branches[i].to.binary;
 
     for (size_t distance = 1; distance <= MIN(i, MAX_DETOUR); distance++) {
-        const struct taken_branch *newer = &branches[i - distance];
+        const struct mapped_branch *newer = &branches[i - distance];
 
         if (newer->from.binary == binary)
             return newer->from.offset;
@@ -24,7 +24,7 @@ __attribute__((noinline)) static uint64_t end_after(const struct taken_branch *b
 }
 
 __attribute__((cold, noinline)) static void add_trace(struct traces *traces,
-                                                      const struct taken_branch *branch,
+                                                      const struct mapped_branch *branch,
                                                       uint64_t end, uint64_t hash, uint64_t count)
 {
     index_add(&traces->index, hash, traces->all.count);
@@ -34,7 +34,7 @@ __attribute__((cold, noinline)) static void add_trace(struct traces *traces,
 
 /* Most of the time goes here. A struct table, which hashes and compares bytes, takes over twice as
  * long. */
-static void count_trace(struct traces *traces, const struct taken_branch *branch, uint64_t end,
+static void count_trace(struct traces *traces, const struct mapped_branch *branch, uint64_t end,
                         uint64_t count)
 {
     uint64_t hash =
@@ -58,10 +58,10 @@ static void count_trace(struct traces *traces, const struct taken_branch *branch
 
 void traces_count(struct traces *traces, const struct sample *sample)
 {
-    const struct taken_branch *newest = sample->branches, *last = newest + sample->branch_count;
+    const struct mapped_branch *newest = sample->branches, *last = newest + sample->branch_count;
     uint64_t count = sample->count;
 
-    for (const struct taken_branch *branch = newest; branch < last; branch++) {
+    for (const struct mapped_branch *branch = newest; branch < last; branch++) {
         bool direct = branch > newest && branch[-1].from.binary == branch->to.binary;
         uint64_t end =
             direct ? branch[-1].from.offset : end_after(newest, (size_t)(branch - newest));

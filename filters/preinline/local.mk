@@ -1,10 +1,16 @@
 bin_PROGRAMS += preinline
 dist_man_MANS += man/preinline.1
 preinline_SOURCES = \
-	filters/preinline/budget.c filters/preinline/budget.h \
-	filters/preinline/code.c filters/preinline/code.h \
-	filters/preinline/heap.c filters/preinline/heap.h \
-	filters/preinline/plan.c filters/preinline/plan.h \
+	filters/preinline/context_trie.c \
+	filters/preinline/context_trie.h \
+	filters/preinline/decide.c \
+	filters/preinline/decide.h \
+	filters/preinline/function_sizes.c \
+	filters/preinline/function_sizes.h \
+	filters/preinline/heap.c \
+	filters/preinline/heap.h \
 	filters/preinline/preinline.c \
-	filters/preinline/store.c filters/preinline/store.h \
-	filters/preinline/tree.c filters/preinline/tree.h
+	filters/preinline/size_limit.c \
+	filters/preinline/size_limit.h \
+	filters/preinline/top_down_order.c \
+	filters/preinline/top_down_order.h

@@ -1,10 +1,10 @@
 /* preinline: decides inlining for the whole program, and merges the other contexts. */
+#include "common/addresses/binary_set.h"
 #include "common/base/cli.h"
-#include "common/binary/binary_set.h"
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "common/profile/records.h"
 #include "common/profile/summary.h"
-#include "filters/preinline/budget.h"
+#include "filters/preinline/size_limit.h"
 
 /* The calls that make up this share of all counts, per million, may inline the largest callees. */
 enum { HOTTEST_CUTOFF = 100000 };
@@ -12,7 +12,7 @@ enum { HOTTEST_CUTOFF = 100000 };
 enum lto { LTO_AUTO, LTO_YES, LTO_NO };
 static const char *const lto_names[] = {"auto", "yes", "no", NULL};
 
-struct settings {
+struct preinline_options {
     cli_strings binaries;
     uint64_t growth, max_size;
     int lto;
@@ -20,7 +20,7 @@ struct settings {
 };
 
 struct input_profile {
-    struct program program;
+    struct preinline_input program;
     struct binary_set binaries;
     ARRAY(const struct label *) symbolized;
 };
@@ -28,7 +28,7 @@ struct input_profile {
 static void read_input(struct input_profile *input, struct reader *reader, struct writer *writer)
 {
     for (const struct record *record; (record = reader_next(reader));) {
-        if (store_take(&input->program.store, reader, record))
+        if (context_trie_take(&input->program.trie, reader, record))
             continue;
         if (record->type == RECORD_BINARY)
             binary_set_declare(&input->binaries, label_text(record->binary),
@@ -37,7 +37,7 @@ static void read_input(struct input_profile *input, struct reader *reader, struc
             array_push(&input->symbolized, record->binary);
         writer_put(writer, record);
     }
-    store_finish(&input->program.store);
+    context_trie_finish(&input->program.trie);
 }
 
 static int compare_labels(const void *a, const void *b)
@@ -55,7 +55,8 @@ static void measure_code(struct input_profile *input)
         if (input->binaries.searches && !text_is(label_text(*key), ABSOLUTE_BINARY))
             binary_set_find(&input->binaries, label_text(*key));
     ARRAY_EACH(binary, &input->binaries.binaries)
-        found |= code_add_binary(&input->program.code, *binary, input->program.store.rest.keys);
+        found |=
+            function_sizes_add_binary(&input->program.code, *binary, input->program.trie.rest.keys);
     if (found)
         return;
     if (!input->binaries.searches)
@@ -64,91 +65,92 @@ static void measure_code(struct input_profile *input)
     remark("the profiled binary was not found, so code sizes are guessed; give it with -b");
 }
 
-static struct summary summarize(const struct store *store)
+static struct summary summarize(const struct context_trie *trie)
 {
     struct profile merged;
 
-    profile_init(&merged, store->rest.keys);
-    ARRAY_EACH(each, &store->nodes) {
-        const struct node *node = *each;
+    profile_init(&merged, trie->rest.keys);
+    ARRAY_EACH(each, &trie->nodes) {
+        const struct context_node *node = *each;
 
-        store_add_to(store, node, &merged,
-                     profile_function(&merged, NULL, node->name, node->checksum));
+        context_trie_add_to(trie, node, &merged,
+                            profile_function(&merged, NULL, node->name, node->checksum));
     }
-    profile_settle(&merged);
+    profile_finalize(&merged);
     struct summary summary = profile_summarize(&merged);
     profile_deinit(&merged);
     return summary;
 }
 
-static struct policy choose_policy(const struct store *store, const struct settings *settings)
+static struct inline_policy choose_policy(const struct context_trie *trie,
+                                          const struct preinline_options *settings)
 {
-    struct summary summary = summarize(store);
+    struct summary summary = summarize(trie);
     uint64_t hot = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
     uint64_t cold = summary_threshold(&summary, SUMMARY_COLD_CUTOFF);
 
     /* In a profile of a few even loops, the least count is hot as well. */
-    return (struct policy){.cold = cold < hot ? cold : hot / 2,
-                           .hottest = summary_threshold(&summary, HOTTEST_CUTOFF),
-                           .growth = settings->growth,
-                           .floor = settings->trim_cold ? hot : 0};
+    return (struct inline_policy){.cold = cold < hot ? cold : hot / 2,
+                                  .hottest = summary_threshold(&summary, HOTTEST_CUTOFF),
+                                  .growth = settings->growth,
+                                  .floor = settings->trim_cold ? hot : 0};
 }
 
-static void write_preinlined(struct input_profile *input, const struct settings *settings,
+static void write_preinlined(struct input_profile *input, const struct preinline_options *settings,
                              struct writer *writer)
 {
-    struct program *program = &input->program;
-    struct keys *keys = program->store.rest.keys;
-    struct job job = {program, choose_policy(&program->store, settings), settings->keep_contexts,
-                      settings->max_size};
+    struct preinline_input *program = &input->program;
+    struct keys *keys = program->trie.rest.keys;
+    struct preinline_job job = {program, choose_policy(&program->trie, settings),
+                                settings->keep_contexts, settings->max_size};
     struct profile out;
 
-    code_init(&program->code);
-    if (program->store.rest.flags & PROFILE_CONTEXTS)
+    function_sizes_init(&program->code);
+    if (program->trie.rest.flags & PROFILE_CONTEXTS)
         measure_code(input);
     binary_set_deinit(&input->binaries); /* The rest reuses their memory. */
     input->binaries = (struct binary_set){0};
     job.policy.lto = settings->lto == LTO_AUTO ? program->code.shows_lto : settings->lto == LTO_YES;
-    program->order = grow_tree(&program->store);
-    uint64_t left_out = preinline_within_budget(&out, job);
+    program->order = top_down_order(&program->trie);
+    uint64_t left_out = preinline_within_limit(&out, job);
     profile_write(&out, writer);
     writer_put_skipped(writer, keys, label_of(keys, text_of("")), "functions",
                        "that were trimmed as cold", left_out);
     profile_deinit(&out);
     array_deinit(&program->order);
-    code_deinit(&program->code);
+    function_sizes_deinit(&program->code);
 }
 
-static void run(const struct cli *cli, const struct settings *settings)
+static void run(const struct cli *cli, const struct preinline_options *settings)
 {
     struct input_profile input = {0};
-    struct store *store = &input.program.store;
+    struct context_trie *trie = &input.program.trie;
     struct keys keys = {0};
     struct reader reader;
     struct writer writer;
 
-    store_init(store, &keys);
+    context_trie_init(trie, &keys);
     binary_set_init(&input.binaries, settings->binaries.items, settings->binaries.count);
     binary_set_index_probes(&input.binaries);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
     writer_open(&writer, cli->output);
     read_input(&input, &reader, &writer);
     reader_close(&reader);
-    bool has_contexts = store->rest.flags & PROFILE_CONTEXTS;
-    if (store->nodes.count && (has_contexts || settings->max_size || settings->trim_cold))
+    bool has_contexts = trie->rest.flags & PROFILE_CONTEXTS;
+    if (trie->nodes.count && (has_contexts || settings->max_size || settings->trim_cold))
         write_preinlined(&input, settings, &writer);
     else
-        profile_write(&store->rest, &writer);
+        profile_write(&trie->rest, &writer);
     writer_close(&writer);
     array_deinit(&input.symbolized);
     binary_set_deinit(&input.binaries);
-    store_deinit(store);
+    context_trie_deinit(trie);
     keys_deinit(&keys);
 }
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.growth = 12};
+    struct preinline_options settings = {.growth = 12};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
          "a profiled program or library; may repeat; by default, those that were symbolized"},

@@ -3,7 +3,7 @@
 #ifndef FILTERS_SOFTLBR_BUILD_ID_H
 #define FILTERS_SOFTLBR_BUILD_ID_H
 
-#include "common/format/perf_data.h"
+#include "common/perf_data/format.h"
 #include "filters/softlbr/maps.h"
 
 struct build_id {

@@ -1,12 +1,12 @@
 #include "filters/supplement/changes.h"
 
-#include "common/instr/fold.h"
+#include "common/instrprof/sample_totals.h"
 
 /* A scaled function's largest counter becomes this many times the threshold. */
 enum { MARGIN = 3 };
 
 struct versions {
-    struct instr_function *last;
+    struct instrprof_function *last;
     size_t count;
     uint64_t largest;
 };
@@ -17,14 +17,14 @@ static void default_to(uint64_t *threshold, const struct summary *summary, uint3
         *threshold = summary_threshold(summary, cutoff);
 }
 
-static void derive_thresholds(struct thresholds *thresholds, const struct instr_profile *instr,
+static void derive_thresholds(struct thresholds *thresholds, const struct instrprof *instrprof,
                               const struct profile *samples)
 {
-    struct summary counted = instr_summarize(instr, INSTR_ALL).counts;
+    struct summary counted = instrprof_summarize(instrprof, INSTRPROF_ALL).counts;
     struct summary sampled = profile_summarize(samples);
 
-    default_to(&thresholds->instr_hot, &counted, SUMMARY_HOT_CUTOFF);
-    default_to(&thresholds->instr_cold, &counted, SUMMARY_COLD_CUTOFF);
+    default_to(&thresholds->instrprof_hot, &counted, SUMMARY_HOT_CUTOFF);
+    default_to(&thresholds->instrprof_cold, &counted, SUMMARY_COLD_CUTOFF);
     default_to(&thresholds->sample_hot, &sampled, SUMMARY_HOT_CUTOFF);
     default_to(&thresholds->sample_cold, &sampled, SUMMARY_COLD_CUTOFF);
 }
@@ -34,10 +34,10 @@ static uint64_t scale_count(uint64_t count, uint64_t numerator, uint64_t denomin
 {
     unsigned __int128 scaled = (unsigned __int128)count * numerator / denominator;
 
-    return (uint64_t)MIN(scaled, INSTR_MAX_COUNT);
+    return (uint64_t)MIN(scaled, INSTRPROF_MAX_COUNT);
 }
 
-static void scale(struct instr_function *function, uint64_t from, uint64_t to)
+static void scale(struct instrprof_function *function, uint64_t from, uint64_t to)
 {
     for (size_t i = 0; i < function->counter_count; i++)
         function->counters[i] = scale_count(function->counters[i], to, from);
@@ -46,10 +46,11 @@ static void scale(struct instr_function *function, uint64_t from, uint64_t to)
 }
 
 /* False if there is nothing to raise. */
-static bool raise_function(struct instr_function *function, const struct thresholds *thresholds,
+static bool raise_function(struct instrprof_function *function, const struct thresholds *thresholds,
                            struct change *change)
 {
-    uint64_t threshold = change->heat == HEAT_HOT ? thresholds->instr_hot : thresholds->instr_cold;
+    uint64_t threshold =
+        change->heat == HOTNESS_HOT ? thresholds->instrprof_hot : thresholds->instrprof_cold;
     uint64_t goal = scale_count(threshold, MARGIN, 1);
 
     change->counters = function->counter_count;
@@ -72,11 +73,11 @@ static bool raise_function(struct instr_function *function, const struct thresho
 }
 
 /* False if the function needs no change. */
-static bool decide(const struct versions *versions, const struct folded *folded,
+static bool decide(const struct versions *versions, const struct sample_totals *folded,
                    const struct thresholds *thresholds, struct change *change)
 {
     if (!change->sample_count || change->sample_count < thresholds->sample_cold ||
-        versions->largest > thresholds->instr_cold)
+        versions->largest > thresholds->instrprof_cold)
         return false;
     if (versions->count == 1)
         return !versions->last->mark && raise_function(versions->last, thresholds, change);
@@ -92,28 +93,29 @@ static int most_sampled_first(const void *left, const void *right)
                                               : name_compare(a->name, b->name);
 }
 
-struct changes supplement_profile(struct instr_profile *instr, const struct profile *samples,
+struct changes supplement_profile(struct instrprof *instrprof, const struct profile *samples,
                                   struct thresholds *thresholds)
 {
-    const struct keys *keys = instr->keys;
+    const struct keys *keys = instrprof->keys;
     struct versions *versions = xcalloc(keys->names.count, sizeof *versions);
-    struct folded *folded = xcalloc(keys->names.count, sizeof *folded);
+    struct sample_totals *folded = xcalloc(keys->names.count, sizeof *folded);
     struct changes changes = {0};
 
-    derive_thresholds(thresholds, instr, samples);
-    ARRAY_EACH(function, &instr->functions) {
+    derive_thresholds(thresholds, instrprof, samples);
+    ARRAY_EACH(function, &instrprof->functions) {
         struct versions *of_name = &versions[function->name->id];
 
         of_name->last = function;
-        of_name->largest = MAX(of_name->largest, instr_largest_counter(function));
+        of_name->largest = MAX(of_name->largest, instrprof_largest_counter(function));
         /* Samples cannot tell which of several versions they are of. */
         folded[function->name->id].instrumented = ++of_name->count == 1;
     }
-    fold_samples(samples, folded);
+    total_samples_by_function(samples, folded);
     for (size_t id = 0; id < keys->names.count; id++) {
         uint64_t count = MAX(folded[id].entries, folded[id].largest);
         struct change change = {keys->names.items[id],
-                                .heat = count >= thresholds->sample_hot ? HEAT_HOT : HEAT_WARM,
+                                .heat =
+                                    count >= thresholds->sample_hot ? HOTNESS_HOT : HOTNESS_WARM,
                                 .sample_count = count, .old_largest = versions[id].largest};
 
         changes.matched += versions[id].count && count;

@@ -2,11 +2,11 @@
 #ifndef FILTERS_SUPPLEMENT_CHANGES_H
 #define FILTERS_SUPPLEMENT_CHANGES_H
 
-#include "common/instr/instr.h"
+#include "common/instrprof/instrprof.h"
 
 /* A threshold of 0 is taken from its profile's summary. */
 struct thresholds {
-    uint64_t instr_hot, instr_cold, sample_hot, sample_cold;
+    uint64_t instrprof_hot, instrprof_cold, sample_hot, sample_cold;
     uint64_t min_counters;
     double zero_share;
 };
@@ -24,7 +24,7 @@ enum action {
 struct change {
     const struct name *name;
     enum action action;
-    enum heat heat;
+    enum hotness heat;
     uint64_t sample_count;
     uint32_t counters, zeros;
     uint64_t old_largest, new_largest;
@@ -35,8 +35,8 @@ struct changes {
     size_t matched;            /* Instrumented functions that have samples, cold or not. */
 };
 
-/* Changes `instr`, and fills in the thresholds that were 0. Both profiles must be settled. */
-struct changes supplement_profile(struct instr_profile *instr, const struct profile *samples,
+/* Changes `instr`, and fills in the thresholds that were 0. Both profiles must be finalized. */
+struct changes supplement_profile(struct instrprof *instrprof, const struct profile *samples,
                                   struct thresholds *thresholds);
 
 #endif

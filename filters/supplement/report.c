@@ -1,13 +1,13 @@
 #include "filters/supplement/report.h"
 
-#include "common/instr/statics.h"
-#include "common/stream/spell.h"
+#include "common/instrprof/static_names.h"
+#include "common/stream/print.h"
 
 enum { MOST_SHOWN = 20 };
 
-static const char *heat_word(enum heat heat)
+static const char *heat_word(enum hotness heat)
 {
-    return heat == HEAT_HOT ? "hot" : "warm";
+    return heat == HOTNESS_HOT ? "hot" : "warm";
 }
 
 static const char *action_word(enum action action)
@@ -61,7 +61,7 @@ void report_briefly(const struct changes *changes, const struct thresholds *thre
 
     ARRAY_EACH(change, &changes->list) {
         totals[change->action]++;
-        marked_hot += change->action == ACTION_MARKED && change->heat == HEAT_HOT;
+        marked_hot += change->action == ACTION_MARKED && change->heat == HOTNESS_HOT;
         if (change->action != ACTION_TOO_SMALL && shown++ < MOST_SHOWN)
             remark_change(change, thresholds, keys);
     }
@@ -69,7 +69,7 @@ void report_briefly(const struct changes *changes, const struct thresholds *thre
         remark("and %zu more; --report FILE lists them all", shown - MOST_SHOWN);
     remark("thresholds: counters are cold up to %ju and hot from %ju; samples are warm from %ju "
            "and hot from %ju",
-           (uintmax_t)thresholds->instr_cold, (uintmax_t)thresholds->instr_hot,
+           (uintmax_t)thresholds->instrprof_cold, (uintmax_t)thresholds->instrprof_hot,
            (uintmax_t)thresholds->sample_cold, (uintmax_t)thresholds->sample_hot);
     remark("of %zu instrumented functions with samples: %zu scaled, %zu marked hot, %zu marked "
            "warm, %zu left cold for having fewer than %ju counters",
@@ -85,7 +85,7 @@ void report_fully(const struct changes *changes, const struct thresholds *thresh
     ARRAY_EACH(change, &changes->list) {
         output_printf(output, "%s\t%s\t%ju\t", action_word(change->action), heat_word(change->heat),
                       (uintmax_t)change->sample_count);
-        spell_name(&output->buffer, change->name);
+        print_name(&output->buffer, change->name);
         buffer_add_char(&output->buffer, '\t');
         add_reason(&output->buffer, change, thresholds);
         buffer_add_char(&output->buffer, '\n');

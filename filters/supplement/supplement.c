@@ -1,7 +1,7 @@
 /* supplement: keeps an instrumentation profile from calling cold what samples show to be in use. */
 #include "common/base/cli.h"
 #include "common/format/any_profile.h"
-#include "common/instr/records.h"
+#include "common/instrprof/records.h"
 #include "filters/supplement/report.h"
 
 static void check_kinds(const struct any_profile pair[2])
@@ -18,8 +18,8 @@ static void check_kinds(const struct any_profile pair[2])
 
 static void remark_if_marks_are_misread(const struct any_profile *counted)
 {
-    if (counted->instr.flags & INSTR_FRONT_END)
-        ARRAY_EACH(function, &counted->instr.functions)
+    if (counted->instrprof.flags & INSTRPROF_FRONT_END)
+        ARRAY_EACH(function, &counted->instrprof.functions)
             if (function->mark) {
                 remark("%s: in a profile from -fprofile-instr-generate, clang takes a mark for a "
                        "huge entry count; instrument with -fprofile-generate instead",
@@ -41,9 +41,9 @@ static void supplement(const struct cli *cli, struct thresholds *thresholds,
         output_open(&report, report_path);
     any_profile_load_pair(pair, &keys, cli->operands, cli->fragment, &writer);
     check_kinds(pair);
-    struct changes changes = supplement_profile(&pair[0].instr, &pair[1].samples, thresholds);
-    instr_sort(&pair[0].instr);
-    instr_write(&pair[0].instr, &writer);
+    struct changes changes = supplement_profile(&pair[0].instrprof, &pair[1].samples, thresholds);
+    instrprof_sort(&pair[0].instrprof);
+    instrprof_write(&pair[0].instrprof, &writer);
     if (report_path) {
         report_fully(&changes, thresholds, &report);
         output_close(&report);
@@ -62,9 +62,9 @@ int main(int argc, char **argv)
     struct thresholds thresholds = {.min_counters = 10, .zero_share = 0.7};
     const char *report_path = NULL;
     const struct cli_option options[] = {
-        {0, "instr-cold", CLI_NUMBER(&thresholds.instr_cold, "N", 1, UINT64_MAX),
+        {0, "instr-cold", CLI_NUMBER(&thresholds.instrprof_cold, "N", 1, UINT64_MAX),
          "a function whose counters are at most N is cold"},
-        {0, "instr-hot", CLI_NUMBER(&thresholds.instr_hot, "N", 1, UINT64_MAX),
+        {0, "instr-hot", CLI_NUMBER(&thresholds.instrprof_hot, "N", 1, UINT64_MAX),
          "a counter of at least N is hot"},
         {0, "sample-cold", CLI_NUMBER(&thresholds.sample_cold, "N", 1, UINT64_MAX),
          "leave functions with a sample count below N alone"},

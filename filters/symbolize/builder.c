@@ -1,64 +1,70 @@
 #include "filters/symbolize/builder.h"
 
 #include "common/base/count.h"
-#include "common/binary/source.h"
+#include "common/code/source.h"
 
 /* NOLINTNEXTLINE(misc-no-recursion): common/binary bounds the depth of inlining. */
-struct body *nested_body(struct builder *builder, struct part *part)
+struct function_samples *nested_samples(struct profile_builder *builder,
+                                        struct profile_scope *scope)
 {
-    if (part->body)
-        return part->body;
-    part->body = part->caller
-                     ? profile_inlinee(&builder->profile, nested_body(builder, part->caller),
-                                       part->site, part->name, part->checksum)
-                     : profile_function(&builder->profile, NULL, part->name, part->checksum);
-    body_add_total(part->body, 0);
-    return part->body;
+    if (scope->samples)
+        return scope->samples;
+    scope->samples =
+        scope->caller ? profile_inlinee(&builder->profile, nested_samples(builder, scope->caller),
+                                        scope->site, scope->name, scope->checksum)
+                      : profile_function(&builder->profile, NULL, scope->name, scope->checksum);
+    function_samples_add_total(scope->samples, 0);
+    return scope->samples;
 }
 
-void add_nested_total(struct body *body, uint64_t count)
+void add_nested_total(struct function_samples *samples, uint64_t count)
 {
-    for (; body; body = body->parent)
-        body_add_total(body, count);
+    for (; samples; samples = samples->parent)
+        function_samples_add_total(samples, count);
 }
 
-struct body *context_body(struct builder *builder, const struct context *outer, struct part *part)
+struct function_samples *context_samples(struct profile_builder *builder,
+                                         const struct context *outer, struct profile_scope *scope)
 {
-    const struct context *callers = callers_of_part(&builder->callers, outer, part);
+    const struct context *callers = callers_of_scope(&builder->callers, outer, scope);
 
-    if (!part->body || part->body->callers != callers) {
-        part->body = profile_function(&builder->profile, callers, part->name, part->checksum);
-        part->body->attributes |= part->caller || part->adrift ? ATTRIBUTE_WAS_INLINED : 0;
-        body_add_total(part->body, 0);
+    if (!scope->samples || scope->samples->callers != callers) {
+        scope->samples = profile_function(&builder->profile, callers, scope->name, scope->checksum);
+        scope->samples->attributes |=
+            scope->caller || scope->lost_caller ? ATTRIBUTE_WAS_INLINED : 0;
+        function_samples_add_total(scope->samples, 0);
     }
-    return part->body;
+    return scope->samples;
 }
 
-void add_nested_targets(struct builder *builder)
+void add_nested_targets(struct profile_builder *builder)
 {
-    ARRAY_EACH(edge, &builder->trace->edges) {
-        const struct name *callee = edge->enters ? callee_name(&builder->outlines, edge->to) : NULL;
-        struct site site = callee ? site_of(&builder->outlines, edge->from) : (struct site){0};
+    ARRAY_EACH(branch, &builder->resolved_counts->branches) {
+        const struct name *callee =
+            branch->enters ? callee_name(&builder->scope_cache, branch->to) : NULL;
+        struct call_site site =
+            callee ? call_site_of(&builder->scope_cache, branch->from) : (struct call_site){0};
 
-        if (site.part)
-            body_add_target(nested_body(builder, site.part), site.location, callee, edge->count);
+        if (site.scope)
+            function_samples_add_target(nested_samples(builder, site.scope), site.location, callee,
+                                        branch->count);
     }
 }
 
-void fill_with_clones(struct builder *builder, struct function *function,
-                      void (*fill)(struct builder *, struct function *))
+void fill_with_clones(struct profile_builder *builder, struct function *function,
+                      void (*fill)(struct profile_builder *, struct function *))
 {
     struct function *clone = function;
 
-    if (outline_of(&builder->outlines, function)->zero_filled)
+    if (scopes_of(&builder->scope_cache, function)->zero_filled)
         return;
     do {
         if (functions_share_unit(clone, function) &&
             (clone == function || strcmp(function_name(clone), function_name(function)) == 0)) {
-            struct outline *outline = outline_of(&builder->outlines, clone);
+            struct function_scopes *entry = scopes_of(&builder->scope_cache, clone);
 
-            outline->zero_filled = true;
-            if (outline->parts)
+            entry->zero_filled = true;
+            if (entry->scopes)
                 fill(builder, clone);
         }
         clone = function_next_namesake(clone);
@@ -66,17 +72,17 @@ void fill_with_clones(struct builder *builder, struct function *function,
 }
 
 /* The oldest branch of a sample has no range, so calls can outnumber their instruction. */
-static void raise_to_targets(struct body *body)
+static void raise_to_targets(struct function_samples *samples)
 {
-    for (size_t first = 0, next = 0; first < body->targets.count; first = next) {
-        struct location location = body->targets.items[first].location;
-        struct line *line = body_find_line(body, location);
+    for (size_t first = 0, next = 0; first < samples->targets.count; first = next) {
+        struct location location = samples->targets.items[first].location;
+        struct line *line = function_samples_find_line(samples, location);
         uint64_t calls = 0;
 
-        for (; next < body->targets.count &&
-               location_equal(body->targets.items[next].location, location);
+        for (; next < samples->targets.count &&
+               location_equal(samples->targets.items[next].location, location);
              next++)
-            calls = count_add(calls, body->targets.items[next].count);
+            calls = count_add(calls, samples->targets.items[next].count);
         line->count = MAX(line->count, calls);
     }
 }
@@ -89,24 +95,24 @@ static bool is_ambiguous(const struct name *name)
            text_take_prefix(&text, "__tls_init");
 }
 
-static void drop_ambiguous(body_array *bodies)
+static void drop_ambiguous(function_samples_array *all_samples)
 {
     size_t kept = 0;
 
-    ARRAY_EACH(body, bodies)
-        if (!is_ambiguous((*body)->name))
-            bodies->items[kept++] = *body;
-    bodies->count = kept;
+    ARRAY_EACH(samples, all_samples)
+        if (!is_ambiguous((*samples)->name))
+            all_samples->items[kept++] = *samples;
+    all_samples->count = kept;
 }
 
-void builder_finish(struct builder *builder)
+void builder_finish(struct profile_builder *builder)
 {
     struct profile *profile = &builder->profile;
 
-    profile_settle(profile);
-    ARRAY_EACH(body, &profile->functions)
-        raise_to_targets(*body);
+    profile_finalize(profile);
+    ARRAY_EACH(samples, &profile->functions)
+        raise_to_targets(*samples);
     drop_ambiguous(&profile->functions);
-    ARRAY_EACH(body, &profile->bodies)
-        drop_ambiguous(&(*body)->inlinees);
+    ARRAY_EACH(samples, &profile->all_samples)
+        drop_ambiguous(&(*samples)->inlinees);
 }

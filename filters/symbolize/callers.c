@@ -2,21 +2,22 @@
 
 struct named_context {
     const struct context *frames;
-    struct spot call; /* Of the innermost frame. */
+    struct resolved_address call; /* Of the innermost frame. */
     bool known;
 };
 
-void callers_init(struct callers *callers, const struct intake *intake, struct outlines *outlines,
-                  size_t max_cycle)
+void callers_init(struct context_namer *callers, const struct address_input *input,
+                  struct scope_cache *scope_cache, size_t max_cycle)
 {
-    size_t count = outlines->keys->contexts.count;
+    size_t count = scope_cache->keys->contexts.count;
 
-    *callers = (struct callers){.intake = intake, .outlines = outlines, .max_cycle = max_cycle};
+    *callers =
+        (struct context_namer){.input = input, .scope_cache = scope_cache, .max_cycle = max_cycle};
     callers->named = xcalloc(count + 1, sizeof *callers->named);
     tail_calls_init(&callers->tail_calls);
 }
 
-void callers_deinit(struct callers *callers)
+void callers_deinit(struct context_namer *callers)
 {
     tail_calls_deinit(&callers->tail_calls);
     free(callers->named);
@@ -40,68 +41,72 @@ static bool repeats(const struct context *latest, const struct context *earlier)
 
 /* Adds a frame. If that completes a second round of recursion, the context goes back to the end of
  * the first, so no context holds a block of frames twice in a row. */
-static const struct context *extend(struct callers *callers, const struct context *outer,
-                                    struct site site)
+static const struct context *extend(struct context_namer *callers, const struct context *outer,
+                                    struct call_site site)
 {
-    struct frame frame = {FRAME_CALL, site.location, .name = site.part->name};
+    struct frame frame = {FRAME_CALL, site.location, .name = site.scope->name};
     size_t longest = MIN(callers->max_cycle, (context_depth(outer) + 1) / 2);
     const struct context *earlier = outer;
 
     for (size_t round = 1; round <= longest; round++, earlier = earlier->parent)
         if (same_call(&earlier->frame, &frame) && repeats(outer, earlier))
             return earlier;
-    return context_extend(callers->outlines->keys, outer, frame);
+    return context_extend(callers->scope_cache->keys, outer, frame);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): common/binary bounds the depth of inlining. */
-const struct context *callers_of_part(struct callers *callers, const struct context *outer,
-                                      struct part *part)
+const struct context *callers_of_scope(struct context_namer *callers, const struct context *outer,
+                                       struct profile_scope *scope)
 {
-    if (!part->caller)
-        return part->adrift ? NULL : outer;
-    if (!part->callers_known || part->outer != outer) {
-        part->callers = callers_through(callers, outer, (struct site){part->caller, part->site});
-        part->outer = outer;
-        part->callers_known = true;
+    if (!scope->caller)
+        return scope->lost_caller ? NULL : outer;
+    if (!scope->callers_known || scope->outer != outer) {
+        scope->callers =
+            callers_through(callers, outer, (struct call_site){scope->caller, scope->site});
+        scope->outer = outer;
+        scope->callers_known = true;
     }
-    return part->callers;
+    return scope->callers;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as above. */
-const struct context *callers_through(struct callers *callers, const struct context *outer,
-                                      struct site site)
+const struct context *callers_through(struct context_namer *callers, const struct context *outer,
+                                      struct call_site site)
 {
-    return site.part ? extend(callers, callers_of_part(callers, outer, site.part), site) : NULL;
+    return site.scope ? extend(callers, callers_of_scope(callers, outer, site.scope), site) : NULL;
 }
 
-static const struct context *reach(struct callers *callers, const struct named_context *outer,
+static const struct context *reach(struct context_namer *callers, const struct named_context *outer,
                                    struct function *function)
 {
     if (!outer || !outer->call.function)
         return NULL;
 
     const struct context *frames = outer->frames;
-    struct spot_list jumps = tail_calls_between(&callers->tail_calls, outer->call, function);
+    struct resolved_address_list jumps =
+        tail_calls_between(&callers->tail_calls, outer->call, function);
 
     for (size_t i = 0; i < jumps.count; i++)
-        frames = callers_through(callers, frames, site_of(callers->outlines, jumps.items[i]));
+        frames =
+            callers_through(callers, frames, call_site_of(callers->scope_cache, jumps.items[i]));
     return frames;
 }
 
-static struct named_context *entry_of(const struct callers *callers,
+static struct named_context *entry_of(const struct context_namer *callers,
                                       const struct context *addresses)
 {
     return addresses ? &callers->named[addresses->id] : NULL;
 }
 
 /* Its parent is already named. */
-static void name_context(struct callers *callers, const struct context *addresses)
+static void name_context(struct context_namer *callers, const struct context *addresses)
 {
-    struct spot call = spot_at(callers->intake, addresses->frame.binary, addresses->frame.address);
-    struct site site = site_of(callers->outlines, call);
+    struct resolved_address call =
+        resolve_address(callers->input, addresses->frame.binary, addresses->frame.address);
+    struct call_site site = call_site_of(callers->scope_cache, call);
     struct named_context named = {.known = true};
 
-    if (site.part) {
+    if (site.scope) {
         const struct context *outer =
             reach(callers, entry_of(callers, addresses->parent), call.function);
 
@@ -111,7 +116,8 @@ static void name_context(struct callers *callers, const struct context *addresse
     *entry_of(callers, addresses) = named;
 }
 
-const struct context *callers_of_function(struct callers *callers, const struct context *addresses,
+const struct context *callers_of_function(struct context_namer *callers,
+                                          const struct context *addresses,
                                           struct function *function)
 {
     context_path *pending = &callers->pending;

@@ -11,9 +11,9 @@ static uint64_t order_of(const struct context *context)
     return context ? context->hash : 0;
 }
 
-static int compare_spans(const void *left, const void *right)
+static int compare_ranges(const void *left, const void *right)
 {
-    const struct span *a = left, *b = right;
+    const struct resolved_range *a = left, *b = right;
 
     if (a->function->binary != b->function->binary)
         return strcmp(a->function->binary->path, b->function->binary->path);
@@ -28,11 +28,12 @@ static int compare_boundaries(const void *left, const void *right)
     return COMPARE(a->position, b->position);
 }
 
-void coverage_start(struct coverage *coverage, struct trace *trace)
+void coverage_start(struct coverage *coverage, struct resolved_counts *resolved_counts)
 {
-    array_sort(&trace->spans, compare_spans);
-    *coverage = (struct coverage){.next = trace->spans.items,
-                                  .end = trace->spans.items + trace->spans.count};
+    array_sort(&resolved_counts->ranges, compare_ranges);
+    *coverage =
+        (struct coverage){.next = resolved_counts->ranges.items,
+                          .end = resolved_counts->ranges.items + resolved_counts->ranges.count};
 }
 
 /* The running sum is wide, so that a count that saturates comes down again exactly. */
@@ -44,9 +45,9 @@ static void sweep(struct coverage *coverage)
     array_sort(&coverage->boundaries, compare_boundaries);
     ARRAY_EACH(boundary, &coverage->boundaries) {
         if (sum && boundary->position > position)
-            array_push(&coverage->stretches,
-                       (struct stretch){position, boundary->position,
-                                        sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum});
+            array_push(&coverage->runs,
+                       (struct counted_run){position, boundary->position,
+                                            sum > UINT64_MAX ? UINT64_MAX : (uint64_t)sum});
         position = boundary->position;
         sum = boundary->opens ? sum + boundary->count : sum - boundary->count;
     }
@@ -54,23 +55,23 @@ static void sweep(struct coverage *coverage)
 
 bool coverage_next(struct coverage *coverage)
 {
-    const struct span *span = coverage->next;
+    const struct resolved_range *range = coverage->next;
 
-    if (span == coverage->end) {
-        array_deinit(&coverage->stretches);
+    if (range == coverage->end) {
+        array_deinit(&coverage->runs);
         array_deinit(&coverage->boundaries);
         return false;
     }
-    coverage->context = span->context;
-    coverage->function = span->function;
-    coverage->stretches.count = coverage->boundaries.count = 0;
-    for (; span < coverage->end && span->function == coverage->function &&
-           span->context == coverage->context;
-         span++) {
-        array_push(&coverage->boundaries, (struct boundary){span->first, true, span->count});
-        array_push(&coverage->boundaries, (struct boundary){span->last + 1, false, span->count});
+    coverage->context = range->context;
+    coverage->function = range->function;
+    coverage->runs.count = coverage->boundaries.count = 0;
+    for (; range < coverage->end && range->function == coverage->function &&
+           range->context == coverage->context;
+         range++) {
+        array_push(&coverage->boundaries, (struct boundary){range->first, true, range->count});
+        array_push(&coverage->boundaries, (struct boundary){range->last + 1, false, range->count});
     }
-    coverage->next = span;
+    coverage->next = range;
     sweep(coverage);
     return true;
 }

@@ -1,73 +1,76 @@
 /* A line-based profile without contexts. Totals are in instruction bytes. */
 #include "common/base/count.h"
 #include "filters/symbolize/builder.h"
-#include "filters/symbolize/maxima.h"
+#include "filters/symbolize/line_counts.h"
 
 static bool same_location(const struct source_line *a, const struct source_line *b)
 {
     return a->scope == b->scope && a->offset == b->offset && a->discriminator == b->discriminator;
 }
 
-static void fill_lines(struct builder *builder, struct function *function)
+static void fill_lines(struct profile_builder *builder, struct function *function)
 {
-    struct part *parts = outline_of(&builder->outlines, function)->parts;
+    struct profile_scope *scopes = scopes_of(&builder->scope_cache, function)->scopes;
     const struct source_line *lines = function_source(function)->lines;
     size_t count = function_instructions(function).count;
 
     for (size_t i = 0; i < count; i++)
         if (lines[i].scope && (i == 0 || !same_location(&lines[i], &lines[i - 1])))
-            body_add_line(nested_body(builder, &parts[lines[i].scope->number]),
-                          (struct location){lines[i].offset, lines[i].discriminator}, 0);
+            function_samples_add_line(nested_samples(builder, &scopes[lines[i].scope->number]),
+                                      (struct location){lines[i].offset, lines[i].discriminator},
+                                      0);
 }
 
-static void count_function(struct builder *builder, const struct coverage *coverage,
-                           struct maxima *maxima)
+static void count_function(struct profile_builder *builder, const struct coverage *coverage,
+                           struct line_counts *line_counts)
 {
-    struct part *parts = outline_of(&builder->outlines, coverage->function)->parts;
+    struct profile_scope *scopes = scopes_of(&builder->scope_cache, coverage->function)->scopes;
     const struct source_line *lines = function_source(coverage->function)->lines;
     const struct instruction *instructions = function_instructions(coverage->function).items;
 
-    ARRAY_EACH(stretch, &coverage->stretches) {
-        for (size_t i = stretch->first; i < stretch->end; i++) {
+    ARRAY_EACH(run, &coverage->runs) {
+        for (size_t i = run->first; i < run->end; i++) {
             if (!lines[i].scope)
                 continue;
 
-            struct body *body = nested_body(builder, &parts[lines[i].scope->number]);
+            struct function_samples *samples =
+                nested_samples(builder, &scopes[lines[i].scope->number]);
 
-            maxima_raise(maxima, body, &lines[i], stretch->count);
-            add_nested_total(body, count_multiply(stretch->count, instructions[i].size));
+            line_counts_raise(line_counts, samples, &lines[i], run->count);
+            add_nested_total(samples, count_multiply(run->count, instructions[i].size));
         }
     }
 }
 
-static void add_heads(struct builder *builder)
+static void add_heads(struct profile_builder *builder)
 {
-    ARRAY_EACH(edge, &builder->trace->edges) {
-        struct part *parts = edge->enters ? outline_of(&builder->outlines, edge->to)->parts : NULL;
+    ARRAY_EACH(branch, &builder->resolved_counts->branches) {
+        struct profile_scope *scopes =
+            branch->enters ? scopes_of(&builder->scope_cache, branch->to)->scopes : NULL;
 
-        if (parts) {
-            struct body *body = nested_body(builder, &parts[0]);
+        if (scopes) {
+            struct function_samples *samples = nested_samples(builder, &scopes[0]);
 
-            body->head = count_add(body->head, edge->count);
+            samples->head = count_add(samples->head, branch->count);
         }
     }
 }
 
-void count_lines(struct builder *builder)
+void count_lines(struct profile_builder *builder)
 {
     const struct binary *binary = NULL;
     struct coverage coverage;
-    struct maxima maxima;
+    struct line_counts line_counts;
 
-    maxima_init(&maxima);
-    for (coverage_start(&coverage, builder->trace); coverage_next(&coverage);) {
+    line_counts_init(&line_counts);
+    for (coverage_start(&coverage, builder->resolved_counts); coverage_next(&coverage);) {
         if (coverage.function->binary != binary)
-            maxima_flush(&maxima);
+            line_counts_flush(&line_counts);
         binary = coverage.function->binary;
-        count_function(builder, &coverage, &maxima);
+        count_function(builder, &coverage, &line_counts);
         fill_with_clones(builder, coverage.function, fill_lines);
     }
-    maxima_flush(&maxima);
+    line_counts_flush(&line_counts);
     add_heads(builder);
     add_nested_targets(builder);
 }

@@ -5,27 +5,27 @@ symbolize_SOURCES = \
 	filters/symbolize/builder.h \
 	filters/symbolize/callers.c \
 	filters/symbolize/callers.h \
-	filters/symbolize/catalog.c \
-	filters/symbolize/catalog.h \
-	filters/symbolize/choice.c \
-	filters/symbolize/choice.h \
 	filters/symbolize/coverage.c \
 	filters/symbolize/coverage.h \
-	filters/symbolize/intake.c \
-	filters/symbolize/intake.h \
-	filters/symbolize/ledger.c \
-	filters/symbolize/ledger.h \
+	filters/symbolize/function_info.c \
+	filters/symbolize/function_info.h \
 	filters/symbolize/line_contexts.c \
+	filters/symbolize/line_counts.c \
+	filters/symbolize/line_counts.h \
 	filters/symbolize/lines.c \
-	filters/symbolize/maxima.c \
-	filters/symbolize/maxima.h \
-	filters/symbolize/outline.c \
-	filters/symbolize/outline.h \
+	filters/symbolize/preflight.c \
+	filters/symbolize/preflight.h \
 	filters/symbolize/probes.c \
+	filters/symbolize/range_stats.c \
+	filters/symbolize/range_stats.h \
+	filters/symbolize/read_input.c \
+	filters/symbolize/read_input.h \
+	filters/symbolize/resolve.c \
+	filters/symbolize/resolve.h \
+	filters/symbolize/scopes.c \
+	filters/symbolize/scopes.h \
+	filters/symbolize/select_binaries.c \
+	filters/symbolize/select_binaries.h \
 	filters/symbolize/symbolize.c \
 	filters/symbolize/tail_calls.c \
-	filters/symbolize/tail_calls.h \
-	filters/symbolize/trace.c \
-	filters/symbolize/trace.h \
-	filters/symbolize/trial.c \
-	filters/symbolize/trial.h
+	filters/symbolize/tail_calls.h

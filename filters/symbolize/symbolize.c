@@ -1,21 +1,21 @@
 /* symbolize: ranges and branches become a sample profile. */
 #include "common/base/cli.h"
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "common/profile/records.h"
 #include "filters/symbolize/builder.h"
-#include "filters/symbolize/catalog.h"
-#include "filters/symbolize/choice.h"
+#include "filters/symbolize/function_info.h"
+#include "filters/symbolize/select_binaries.h"
 
 /* Inlined frames count here, so cycles are longer than for unwind. */
 enum { DEFAULT_MAX_CYCLE = 512 };
 
-struct settings {
+struct symbolize_options {
     cli_strings binaries;
     uint64_t max_cycle;
     bool list, no_probes, symbol_list, no_tail_calls;
 };
 
-static void count(struct builder *builder, const struct settings *settings)
+static void count(struct profile_builder *builder, const struct symbolize_options *settings)
 {
     bool with_probes = builder->profile.flags & PROFILE_PROBES;
 
@@ -24,32 +24,32 @@ static void count(struct builder *builder, const struct settings *settings)
         return;
     }
     if (!settings->no_tail_calls)
-        tail_calls_learn(&builder->callers.tail_calls, builder->trace);
+        tail_calls_learn(&builder->callers.tail_calls, builder->resolved_counts);
     (with_probes ? count_probes_in_contexts : count_lines_in_contexts)(builder);
 }
 
-static void symbolize(struct intake *intake, const struct settings *settings, struct keys *keys,
-                      struct writer *writer)
+static void symbolize(struct address_input *input, const struct symbolize_options *settings,
+                      struct keys *keys, struct writer *writer)
 {
-    unsigned flags = choose_binaries(intake, keys, !settings->no_probes, settings->symbol_list);
-    struct trace trace;
-    struct builder builder = {.trace = &trace};
+    unsigned flags = select_binaries(input, keys, !settings->no_probes, settings->symbol_list);
+    struct resolved_counts resolved_counts;
+    struct profile_builder builder = {.resolved_counts = &resolved_counts};
 
-    trace_place(&trace, intake, flags & PROFILE_PROBES, keys, writer);
+    resolve_counts(&resolved_counts, input, flags & PROFILE_PROBES, keys, writer);
     profile_init(&builder.profile, keys);
-    builder.profile.flags = flags | (intake->has_contexts ? PROFILE_CONTEXTS : 0) |
-                            (intake->is_inferred ? PROFILE_INFERRED : 0);
-    outlines_init(&builder.outlines, keys, &trace, flags & PROFILE_PROBES);
-    callers_init(&builder.callers, intake, &builder.outlines, settings->max_cycle);
+    builder.profile.flags = flags | (input->has_contexts ? PROFILE_CONTEXTS : 0) |
+                            (input->is_inferred ? PROFILE_INFERRED : 0);
+    scope_cache_init(&builder.scope_cache, keys, &resolved_counts, flags & PROFILE_PROBES);
+    callers_init(&builder.callers, input, &builder.scope_cache, settings->max_cycle);
     count(&builder, settings);
-    report_shared_names(&trace, &builder.outlines);
-    trace_deinit(&trace);
+    report_shared_names(&resolved_counts, &builder.scope_cache);
+    resolved_counts_deinit(&resolved_counts);
     callers_deinit(&builder.callers);
-    write_sources(&builder.outlines, writer);
+    write_sources(&builder.scope_cache, writer);
     if (settings->symbol_list)
-        list_symbols(&builder.profile, intake);
+        list_symbols(&builder.profile, input);
     builder_finish(&builder);
-    outlines_deinit(&builder.outlines);
+    scope_cache_deinit(&builder.scope_cache);
     profile_write(&builder.profile, writer);
     profile_deinit(&builder.profile);
 }
@@ -72,7 +72,7 @@ static void list_binaries(const struct cli *cli, const cli_strings *paths)
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.max_cycle = DEFAULT_MAX_CYCLE};
+    struct symbolize_options settings = {.max_cycle = DEFAULT_MAX_CYCLE};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
          "a program or library that was sampled; repeats (default: all that are found)"},
@@ -96,7 +96,7 @@ int main(int argc, char **argv)
                       .features = CLI_FILTER};
     struct keys keys = {0};
     struct binary_set files;
-    struct intake intake;
+    struct address_input input;
     struct reader reader;
     struct writer writer;
 
@@ -111,11 +111,11 @@ int main(int argc, char **argv)
         binary_set_index_probes(&files);
     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
     writer_open(&writer, cli.output);
-    intake_read(&intake, &files, &reader, &writer);
+    input_read(&input, &files, &reader, &writer);
     reader_close(&reader);
-    symbolize(&intake, &settings, &keys, &writer);
+    symbolize(&input, &settings, &keys, &writer);
     writer_close(&writer);
-    intake_deinit(&intake);
+    input_deinit(&input);
     binary_set_deinit(&files);
     keys_deinit(&keys);
     array_deinit(&settings.binaries);

@@ -2,7 +2,7 @@
 #ifndef FILTERS_UNWIND_RECURSION_H
 #define FILTERS_UNWIND_RECURSION_H
 
-#include "common/keys/keys.h"
+#include "common/intern/keys.h"
 
 /* Enough for any cycle that shows twice in one of perf's stacks, which hold 127 frames. */
 enum { RECURSION_DEFAULT_CYCLE = 128 };

@@ -3,185 +3,185 @@
 /* How many calls deeper the program may be by the time that its stack is read. */
 enum { LONGEST_SKID = 4 };
 
-/* A climb through the callers of one activation, in step with the recorded return addresses. */
-struct climb {
-    struct history *history;
-    struct sites *sites;
-    struct place_list stack;
+/* A walk through the callers of one activation, in step with the recorded return addresses. */
+struct stack_walk {
+    struct replay *replay;
+    struct address_cache *cache;
+    struct call_chain stack;
     size_t next; /* The first return address that is not accounted for. */
 
     uint32_t activation;
-    const struct site *place; /* Where the activation was when the stack was read. */
-    bool in_doubt;            /* The stack may not be that of these activations. */
+    const struct address_info *place; /* Where the activation was when the stack was read. */
+    bool in_doubt;                    /* The stack may not be that of these activations. */
     /* A recursive call that was taken for this activation's callee but may be its own. */
-    const struct site *ambiguous;
+    const struct address_info *ambiguous;
 };
 
-static struct activation *activation_of(const struct climb *climb)
+static struct activation *activation_of(const struct stack_walk *walk)
 {
-    return &climb->history->activations.items[climb->activation];
+    return &walk->replay->activations.items[walk->activation];
 }
 
 /* NULL past the end, and for an address that no known call returns to. */
-static const struct site *call_at(const struct climb *climb, size_t position)
+static const struct address_info *call_at(const struct stack_walk *walk, size_t position)
 {
-    if (position >= climb->stack.count)
+    if (position >= walk->stack.count)
         return NULL;
-    return site_at(climb->sites, climb->stack.items[position])->call;
+    return address_info_at(walk->cache, walk->stack.items[position])->call;
 }
 
-static bool start_at(struct climb *climb, uint32_t activation, const struct site *place,
+static bool start_at(struct stack_walk *walk, uint32_t activation, const struct address_info *place,
                      size_t next)
 {
-    climb->activation = activation;
-    climb->place = place;
-    climb->next = next;
+    walk->activation = activation;
+    walk->place = place;
+    walk->next = next;
     return true;
 }
 
 /* The stack lags: its leaf lies in a range that newer branches have left. */
-static bool start_in_the_past(struct climb *climb, const struct site *leaf)
+static bool start_in_the_past(struct stack_walk *walk, const struct address_info *leaf)
 {
-    const struct taken_branch *branches = climb->history->branches.items;
+    const struct replayed_branch *branches = walk->replay->branches.items;
 
-    for (size_t i = 0; i + 1 < climb->history->branches.count; i++)
-        if (site_runs_to(branches[i + 1].to, leaf) && site_runs_to(leaf, branches[i].from))
-            return start_at(climb, branches[i].from_activation, leaf, 1);
+    for (size_t i = 0; i + 1 < walk->replay->branches.count; i++)
+        if (address_runs_to(branches[i + 1].to, leaf) && address_runs_to(leaf, branches[i].from))
+            return start_at(walk, branches[i].from_activation, leaf, 1);
     return false;
 }
 
 /* The stack is ahead: since the newest branch, the program has made calls or has returned. */
-static bool start_in_the_future(struct climb *climb, const struct site *leaf)
+static bool start_in_the_future(struct stack_walk *walk, const struct address_info *leaf)
 {
-    const struct taken_branch *newest = climb->history->branches.items;
-    const struct activation *activation = &climb->history->activations.items[newest->to_activation];
+    const struct replayed_branch *newest = walk->replay->branches.items;
+    const struct activation *activation = &walk->replay->activations.items[newest->to_activation];
 
     if (activation->call && activation->call->function == leaf->function)
-        return start_at(climb, activation->caller, leaf, 1);
+        return start_at(walk, activation->caller, leaf, 1);
     for (size_t i = 1; newest->to->function && i <= LONGEST_SKID; i++) {
-        const struct site *call = call_at(climb, i);
+        const struct address_info *call = call_at(walk, i);
 
         if (call && call->function == newest->to->function)
-            return start_at(climb, newest->to_activation, call, i + 1);
+            return start_at(walk, newest->to_activation, call, i + 1);
     }
     return false;
 }
 
 /* Finds the activation that the stack describes. */
-static bool start(struct climb *climb, const struct site *leaf)
+static bool start(struct stack_walk *walk, const struct address_info *leaf)
 {
-    const struct taken_branch *newest = climb->history->branches.items;
+    const struct replayed_branch *newest = walk->replay->branches.items;
 
-    if (site_runs_to(newest->to, leaf))
-        return start_at(climb, newest->to_activation, leaf, 1);
-    climb->in_doubt = true;
-    if (start_in_the_past(climb, leaf))
+    if (address_runs_to(newest->to, leaf))
+        return start_at(walk, newest->to_activation, leaf, 1);
+    walk->in_doubt = true;
+    if (start_in_the_past(walk, leaf))
         return true;
     if (leaf->function == newest->to->function)
-        return start_at(climb, newest->to_activation, leaf, 1);
-    return start_in_the_future(climb, leaf);
+        return start_at(walk, newest->to_activation, leaf, 1);
+    return start_in_the_future(walk, leaf);
 }
 
-static size_t after_foreign_frames(const struct climb *climb)
+static size_t after_foreign_frames(const struct stack_walk *walk)
 {
-    size_t position = climb->next;
+    size_t position = walk->next;
 
-    while (position < climb->stack.count && !call_at(climb, position))
+    while (position < walk->stack.count && !call_at(walk, position))
         position++;
     return position;
 }
 
-static bool may_call_itself(const struct site *call)
+static bool may_call_itself(const struct address_info *call)
 {
     return call->kind == INSTRUCTION_INDIRECT_CALL || call->callee == call->function;
 }
 
 /* The branches say that `call` started this activation. A walk of frame pointers has it only if the
  * activation had its frame then, but other ways to take a stack always have it. */
-static void account_for(struct climb *climb, const struct site *call)
+static void account_for(struct stack_walk *walk, const struct address_info *call)
 {
-    bool framed = climb->place->framed, was_ambiguous = climb->ambiguous == call;
-    size_t position = after_foreign_frames(climb);
+    bool framed = walk->place->framed, was_ambiguous = walk->ambiguous == call;
+    size_t position = after_foreign_frames(walk);
 
-    if (call_at(climb, position) == call) {
-        bool may_be_callers = !framed && position == climb->next && may_call_itself(call);
+    if (call_at(walk, position) == call) {
+        bool may_be_callers = !framed && position == walk->next && may_call_itself(call);
 
-        climb->ambiguous = was_ambiguous || may_be_callers ? call : NULL;
-        climb->next = position + 1;
-        climb->in_doubt = false;
+        walk->ambiguous = was_ambiguous || may_be_callers ? call : NULL;
+        walk->next = position + 1;
+        walk->in_doubt = false;
     } else {
-        climb->ambiguous = NULL;
-        climb->in_doubt |= framed && !was_ambiguous;
+        walk->ambiguous = NULL;
+        walk->in_doubt |= framed && !was_ambiguous;
     }
 }
 
-static void climb_known_callers(struct climb *climb)
+static void walk_known_callers(struct stack_walk *walk)
 {
-    for (const struct activation *activation; (activation = activation_of(climb))->origin;) {
+    for (const struct activation *activation; (activation = activation_of(walk))->origin;) {
         if (activation->call)
-            account_for(climb, activation->call);
+            account_for(walk, activation->call);
         else if (activation->origin->function)
-            climb->next = after_foreign_frames(climb);
-        climb->activation = activation->caller;
-        climb->place = activation->origin;
+            walk->next = after_foreign_frames(walk);
+        walk->activation = activation->caller;
+        walk->place = activation->origin;
     }
 }
 
-static void add_caller(struct climb *climb, const struct site *call)
+static void add_caller(struct stack_walk *walk, const struct address_info *call)
 {
-    climb->activation = history_add_caller(climb->history, climb->activation, call, call);
-    climb->place = call;
-    climb->in_doubt = false;
+    walk->activation = replay_add_caller(walk->replay, walk->activation, call, call);
+    walk->place = call;
+    walk->in_doubt = false;
 }
 
-/* Frames may be missing between this activation and `call`. The code settles it if `call` is to the
+/* Frames may be missing between this activation and `call`. The code decides it if `call` is to the
  * activation's function, or to a function that has one call to it. */
-static bool close_gap(struct climb *climb, const struct site *call)
+static bool close_gap(struct stack_walk *walk, const struct address_info *call)
 {
-    const struct function *function = activation_of(climb)->oldest->function;
+    const struct function *function = activation_of(walk)->oldest->function;
 
     if (!function || !call->callee)
         return false;
     struct direct_calls between =
-        sites_calling(climb->sites, call->place.binary, call->callee, function);
+        address_cache_calling(walk->cache, call->place.binary, call->callee, function);
     if (call->callee == function)
         return between.count == 0;
     if (between.count != 1 || !between.last->framed)
         return false;
-    add_caller(climb, between.last);
+    add_caller(walk, between.last);
     return true;
 }
 
-static void add_recorded_callers(struct climb *climb)
+static void add_recorded_callers(struct stack_walk *walk)
 {
-    if (climb->ambiguous && climb->ambiguous != call_at(climb, climb->next))
+    if (walk->ambiguous && walk->ambiguous != call_at(walk, walk->next))
         return;
-    for (const struct site *call; (call = call_at(climb, climb->next)); climb->next++) {
-        if ((!climb->place->framed || climb->in_doubt) && !close_gap(climb, call))
+    for (const struct address_info *call; (call = call_at(walk, walk->next)); walk->next++) {
+        if ((!walk->place->framed || walk->in_doubt) && !close_gap(walk, call))
             return;
-        add_caller(climb, call);
+        add_caller(walk, call);
     }
 }
 
 /* Compilers that keep frame pointers may still omit them from functions that call nothing. */
-static bool lacks_frame_pointer(const struct climb *climb)
+static bool lacks_frame_pointer(const struct stack_walk *walk)
 {
-    const struct shape *shape = climb->place->shape;
+    const struct frame_analysis *analysis = walk->place->analysis;
 
-    return shape && !shape->has_frame && (shape->makes_calls || !call_at(climb, 1));
+    return analysis && !analysis->has_frame && (analysis->makes_calls || !call_at(walk, 1));
 }
 
-struct stack_result history_attach_stack(struct history *history, struct sites *sites,
-                                         struct place_list stack)
+struct stack_result replay_attach_stack(struct replay *replay, struct address_cache *cache,
+                                        struct call_chain stack)
 {
     stack.count = MIN(stack.count, STACK_MAX_FRAMES + 1);
-    struct climb climb = {.history = history, .sites = sites, .stack = stack};
+    struct stack_walk walk = {.replay = replay, .cache = cache, .stack = stack};
 
-    if (!start(&climb, site_at(sites, stack.items[0])))
-        return (struct stack_result){STACK_UNRELATED, history->branches.items[0].to};
-    size_t first = climb.next;
-    climb_known_callers(&climb);
-    add_recorded_callers(&climb);
-    bool useless = climb.next == first && lacks_frame_pointer(&climb);
-    return (struct stack_result){useless ? STACK_NO_FRAME_POINTER : STACK_USED, climb.place};
+    if (!start(&walk, address_info_at(cache, stack.items[0])))
+        return (struct stack_result){STACK_UNRELATED, replay->branches.items[0].to};
+    size_t first = walk.next;
+    walk_known_callers(&walk);
+    add_recorded_callers(&walk);
+    bool useless = walk.next == first && lacks_frame_pointer(&walk);
+    return (struct stack_result){useless ? STACK_NO_FRAME_POINTER : STACK_USED, walk.place};
 }

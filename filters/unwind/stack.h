@@ -3,7 +3,7 @@
 #ifndef FILTERS_UNWIND_STACK_H
 #define FILTERS_UNWIND_STACK_H
 
-#include "filters/unwind/history.h"
+#include "filters/unwind/replay.h"
 
 /* No more of a stack is looked at, counting from its leaf. */
 enum { STACK_MAX_FRAMES = 1024 };
@@ -16,11 +16,11 @@ enum stack_use {
 
 struct stack_result {
     enum stack_use use;
-    const struct site *site; /* Where that was found out. */
+    const struct address_info *info; /* Where that was found out. */
 };
 
 /* The stack must not be empty. */
-struct stack_result history_attach_stack(struct history *history, struct sites *sites,
-                                         struct place_list stack);
+struct stack_result replay_attach_stack(struct replay *replay, struct address_cache *cache,
+                                        struct call_chain stack);
 
 #endif

@@ -1,17 +1,17 @@
 /* unwind: the ranges and branches of samples with stacks, each in its calling context. */
 #include "common/base/cli.h"
 #include "common/base/progress.h"
-#include "common/binary/search.h"
+#include "common/elf/search.h"
 #include "common/profile/records.h"
+#include "filters/unwind/context_counts.h"
 #include "filters/unwind/recursion.h"
-#include "filters/unwind/tally.h"
 
 struct unwinder {
     struct keys keys;
     struct binary_set binaries;
-    struct sites sites;
-    struct history history;
-    struct tally tally;
+    struct address_cache cache;
+    struct replay replay;
+    struct context_counts counts;
     uint64_t samples;
 
     /* Without -b, a sample must wait until `binary` records have told where its files are. */
@@ -22,12 +22,12 @@ struct unwinder {
 
 static void unwind_sample(struct unwinder *unwinder, const struct record *sample)
 {
-    history_replay(&unwinder->history, &unwinder->sites, sample->branches);
-    struct stack_result stack = {STACK_USED, unwinder->history.branches.items[0].to};
+    replay_branches(&unwinder->replay, &unwinder->cache, sample->branches);
+    struct stack_result stack = {STACK_USED, unwinder->replay.branches.items[0].to};
 
     if (sample->stack.count)
-        stack = history_attach_stack(&unwinder->history, &unwinder->sites, sample->stack);
-    tally_add(&unwinder->tally, &unwinder->history, stack, sample->count);
+        stack = replay_attach_stack(&unwinder->replay, &unwinder->cache, sample->stack);
+    context_counts_add(&unwinder->counts, &unwinder->replay, stack, sample->count);
     unwinder->samples++;
 }
 
@@ -37,7 +37,7 @@ static void declare(struct unwinder *unwinder, const struct record *record)
     *array_slot(&unwinder->declared, record->binary->id) = true;
 }
 
-static bool lacks_path(const struct unwinder *unwinder, struct place place)
+static bool lacks_path(const struct unwinder *unwinder, struct code_address place)
 {
     if (!place.binary ||
         (place.binary->id < unwinder->declared.count && unwinder->declared.items[place.binary->id]))
@@ -101,7 +101,7 @@ static void unwind(struct unwinder *unwinder, const struct cli *cli)
     if (unwinder->samples) {
         binary_set_check(&unwinder->binaries);
         profile_write_flags(PROFILE_CONTEXTS, &unwinder->keys, &writer);
-        tally_write(&unwinder->tally, &writer, &unwinder->binaries);
+        context_counts_write(&unwinder->counts, &writer, &unwinder->binaries);
     }
     writer_close(&writer);
     reader_close(&reader);
@@ -112,9 +112,9 @@ static void unwinder_deinit(struct unwinder *unwinder)
     array_deinit(&unwinder->declared);
     array_deinit(&unwinder->waiting);
     arena_deinit(&unwinder->waiting_lists);
-    tally_deinit(&unwinder->tally);
-    history_deinit(&unwinder->history);
-    sites_deinit(&unwinder->sites);
+    context_counts_deinit(&unwinder->counts);
+    replay_deinit(&unwinder->replay);
+    address_cache_deinit(&unwinder->cache);
     binary_set_deinit(&unwinder->binaries);
     keys_deinit(&unwinder->keys);
 }
@@ -144,8 +144,8 @@ int main(int argc, char **argv)
 
     cli_parse(&cli, argc, argv);
     binary_set_init(&unwinder.binaries, paths.items, paths.count);
-    sites_init(&unwinder.sites, &unwinder.binaries, &unwinder.keys);
-    tally_init(&unwinder.tally, &unwinder.keys, limits);
+    address_cache_init(&unwinder.cache, &unwinder.binaries, &unwinder.keys);
+    context_counts_init(&unwinder.counts, &unwinder.keys, limits);
     unwind(&unwinder, &cli);
     unwinder_deinit(&unwinder);
     array_deinit(&paths);

@@ -1,6 +1,6 @@
 /* list-blocks BINARY [FUNCTION]: prints control-flow graphs, a block to a line.
  *     FUNCTION FIRST LAST ENDING[,leaves][,orphan] SUCCESSOR... */
-#include "common/binary/cfg.h"
+#include "common/code/cfg.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,0 +1,41 @@
+/* The numbers of perf.data that <linux/perf_event.h> lacks, at least on older systems. They are
+ * those of perf's Documentation/perf.data-file-format.txt. */
+#ifndef COMMON_PERF_DATA_FORMAT_H
+#define COMMON_PERF_DATA_FORMAT_H
+
+#include <stdint.h>
+
+#define PERF_DATA_MAGIC "PERFILE2"
+
+/* Types that perf adds to the kernel's. */
+enum {
+    TOOL_RECORD_ATTR = 64,
+    TOOL_RECORD_TRACING_DATA = 66,
+    TOOL_RECORD_BUILD_ID = 67,
+    TOOL_RECORD_FINISHED_ROUND = 68,
+    TOOL_RECORD_AUXTRACE = 71,
+    TOOL_RECORD_EVENT_UPDATE = 78,
+    TOOL_RECORD_FEATURE = 80,
+    TOOL_RECORD_COMPRESSED = 81,
+    TOOL_RECORD_COMPRESSED2 = 83,
+};
+
+/* The sections that may follow the records, by their bit in the header. */
+enum {
+    FEATURE_BUILD_ID = 2,
+    FEATURE_ARCH = 6,
+    FEATURE_EVENT_DESC = 12,
+    FEATURE_BRANCH_STACK = 15,
+    FEATURE_DIR_FORMAT = 24,
+};
+
+/* Flags in a record's header. */
+enum { MISC_MMAP_BUILD_ID = 1 << 14, MISC_BUILD_ID_SIZE = 1 << 15 };
+
+enum { BUILD_ID_MAX_SIZE = 20 };
+
+struct perf_section {
+    uint64_t offset, size;
+};
+
+#endif

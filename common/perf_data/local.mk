@@ -1,0 +1,2 @@
+libcommon_a_SOURCES += \
+	common/perf_data/format.h

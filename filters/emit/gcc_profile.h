@@ -1,0 +1,11 @@
+/* Writes a sample profile for GCC. */
+#ifndef FILTERS_EMIT_GCC_PROFILE_H
+#define FILTERS_EMIT_GCC_PROFILE_H
+
+#include "common/base/output.h"
+#include "common/profile/profile.h"
+
+/* Says what the format cannot carry, and fails if GCC could use none of the finalized profile. */
+void emit_for_gcc(const struct profile *profile, unsigned release, struct output *output);
+
+#endif

@@ -1,0 +1,37 @@
+/* Reads the stream: keeps the samples without branches that fell in our binaries, and passes on
+ * everything else. */
+#ifndef FILTERS_IP2RANGES_STACK_TREE_H
+#define FILTERS_IP2RANGES_STACK_TREE_H
+
+#include "common/addresses/binary_set.h"
+#include "common/stream/reader.h"
+#include "common/stream/writer.h"
+
+/* Stacks are merged into a tree from their outermost frames. A node follows its parent. */
+struct stack_node {
+    struct {
+        struct code_address place;
+        uint32_t parent;  /* Its position plus one, or 0. */
+        uint32_t is_leaf; /* The place is where the sample fell, and not a return address. */
+    } key;
+    uint64_t samples; /* Of all the stacks that pass through it. */
+};
+
+struct stack_tree {
+    struct binary_set *files; /* Borrowed. */
+    struct table nodes;       /* Of struct stack_node. */
+
+    /* Without -b, a sample must wait until a `binary` record has told where its file is. */
+    struct table declared;
+    ARRAY(struct record) waiting;
+    struct arena waiting_stacks;
+};
+
+void stack_tree_read(struct stack_tree *tree, struct binary_set *files, struct reader *reader,
+                     struct writer *writer);
+void stack_tree_deinit(struct stack_tree *tree);
+
+/* Its binary is NULL unless the key's samples are ours to use. */
+struct binary_mapping stack_tree_mapping(const struct stack_tree *tree, const struct label *key);
+
+#endif

@@ -1,0 +1,17 @@
+/* What is said of functions besides their counts. */
+#ifndef FILTERS_SYMBOLIZE_FUNCTION_INFO_H
+#define FILTERS_SYMBOLIZE_FUNCTION_INFO_H
+
+#include "filters/symbolize/scopes.h"
+
+/* Writes a `source` record for each function and inlinee that was read from DWARF. */
+void write_sources(const struct scope_cache *scope_cache, struct writer *writer);
+
+/* Adds every function that has debug information, in the chosen binaries, to the symbol list. */
+void list_symbols(struct profile *profile, const struct address_input *input);
+
+/* Warns of sampled functions that share their name, and so their profile, with another one. */
+void report_shared_names(const struct resolved_counts *resolved_counts,
+                         struct scope_cache *scope_cache);
+
+#endif

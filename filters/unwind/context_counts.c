@@ -1,0 +1,269 @@
+#include "filters/unwind/context_counts.h"
+
+#include "common/base/count.h"
+#include "common/base/hash.h"
+#include "filters/unwind/recursion.h"
+
+enum {
+    REMEMBERED_STACKS = 1 << 16,
+    LONGEST_DETOUR = 128, /* In branches: as many as any hardware records. */
+};
+
+/* A branch with the range that it ends, so that one look-up counts both. */
+struct counted_trace {
+    const struct context *context;
+    const struct address_info *start; /* NULL if there is no range. */
+    const struct address_info *from, *to;
+    uint64_t count;
+};
+
+/* A range or a branch. */
+struct counted_transfer {
+    struct {
+        const struct context *context;
+        const struct address_info *from, *to;
+    } key;
+    uint64_t count;
+};
+
+enum loss { LOSS_UNMAPPED, LOSS_BROKEN, LOSS_BACKWARD, LOSS_UNRELATED, LOSS_FRAMELESS, LOSS_COUNT };
+
+static const struct {
+    const char *unit, *reason;
+} loss_names[LOSS_COUNT] = {
+    [LOSS_UNMAPPED] = {"ranges", REASON_UNMAPPED},
+    [LOSS_BROKEN] = {"ranges", REASON_BROKEN},
+    [LOSS_BACKWARD] = {"ranges", REASON_BACKWARD},
+    [LOSS_UNRELATED] = {"stacks", "that do not fit their branches"},
+    [LOSS_FRAMELESS] = {"stacks", "of code without frame pointers"},
+};
+
+struct skip_counts {
+    const struct label *key; /* A binary. */
+    uint64_t stacks, counts[LOSS_COUNT];
+};
+
+struct known_stack {
+    uint64_t key; /* A hash of its calls. */
+    const struct context *context;
+};
+
+void context_counts_init(struct context_counts *counts, struct keys *keys,
+                         struct context_limits limits)
+{
+    *counts = (struct context_counts){.keys = keys,
+                                      .limits = limits,
+                                      .losses = TABLE_OF(struct skip_counts),
+                                      .contexts = TABLE_OF(struct known_stack)};
+}
+
+void context_counts_deinit(struct context_counts *counts)
+{
+    array_deinit(&counts->runs);
+    index_deinit(&counts->run_index);
+    table_deinit(&counts->losses);
+    table_deinit(&counts->contexts);
+}
+
+/* The calls go from the innermost. */
+static const struct context *make_context(struct context_counts *counts,
+                                          const struct address_info *const *calls, size_t count)
+{
+    struct frame frames[STACK_MAX_FRAMES];
+    const struct context *context = NULL;
+
+    for (size_t i = 0; i < count; i++)
+        frames[count - 1 - i] = (struct frame){FRAME_ADDRESS, .binary = calls[i]->place.binary,
+                                               .address = calls[i]->place.address};
+    count = compress_recursion(frames, count, counts->limits.cycle);
+    for (size_t i = count - MIN(count, counts->limits.depth); i < count; i++)
+        context = context_extend(counts->keys, context, frames[i]);
+    return context;
+}
+
+static const struct context *find_context(struct context_counts *counts,
+                                          const struct replay *replay,
+                                          const struct activation *activation)
+{
+    const struct address_info *calls[STACK_MAX_FRAMES];
+    uint64_t hash = 0;
+    size_t count = 0;
+
+    for (; activation->call && !activation->may_be_callback && count < STACK_MAX_FRAMES;
+         activation = &replay->activations.items[activation->caller]) {
+        calls[count++] = activation->call;
+        hash = hash_word(hash, (uintptr_t)activation->call);
+    }
+    if (counts->contexts.count == REMEMBERED_STACKS)
+        table_deinit(&counts->contexts);
+    struct known_stack *known = table_insert(&counts->contexts, &hash);
+    if (!known->context)
+        known->context = make_context(counts, calls, count);
+    return known->context;
+}
+
+/* Of the branch's source. A linker stub has one, which is that of the function it jumps to. */
+static const struct context *context_of(struct context_counts *counts, struct replay *replay,
+                                        const struct replayed_branch *branch)
+{
+    struct activation *activation = &replay->activations.items[branch->from_activation];
+
+    if (!branch->from->function && branch->from_activation != branch->to_activation)
+        return NULL;
+    if (!branch->from->function && !branch->to->function)
+        return NULL;
+    if (!activation->has_context)
+        activation->context = find_context(counts, replay, activation);
+    activation->has_context = true;
+    return activation->context;
+}
+
+static struct skip_counts *losses_of(struct context_counts *counts, const struct address_info *info)
+{
+    return table_insert(&counts->losses, (const void *)&info->place.binary);
+}
+
+static void lose(struct context_counts *counts, const struct address_info *info, enum loss loss,
+                 uint64_t count)
+{
+    uint64_t *lost = &losses_of(counts, info)->counts[loss];
+
+    *lost = count_add(*lost, count);
+}
+
+/* The branch that ends the range after `older`, or NULL. Branches that do not touch its binary,
+ * such as the kernel's, leave a range unbroken, as they do in perf2ranges. */
+static struct replayed_branch *end_after(const struct replay *replay, size_t older)
+{
+    struct replayed_branch *branches = replay->branches.items;
+    const struct label *binary = branches[older].to->place.binary;
+
+    for (size_t distance = 1; distance <= MIN(older, LONGEST_DETOUR); distance++) {
+        size_t newer = older - distance;
+
+        if (branches[newer].from->place.binary == binary)
+            return &branches[newer];
+        if (branches[newer].to->place.binary == binary)
+            break;
+    }
+    return NULL;
+}
+
+static void find_range(struct context_counts *counts, struct replay *replay, size_t older,
+                       uint64_t count)
+{
+    const struct address_info *start = replay->branches.items[older].to;
+    struct replayed_branch *end = end_after(replay, older);
+
+    if (start->kind == INSTRUCTION_INVALID &&
+        text_is(label_text(start->place.binary), UNKNOWN_BINARY))
+        lose(counts, start, LOSS_UNMAPPED, count);
+    else if (!end)
+        lose(counts, start, LOSS_BROKEN, count);
+    else if (end->from->place.address < start->place.address)
+        lose(counts, start, LOSS_BACKWARD, count);
+    else
+        end->range_start = start;
+}
+
+/* A struct table, which hashes and compares bytes, takes over twice as long. */
+static void count_run(struct context_counts *counts, struct counted_trace seen)
+{
+    uint64_t hash = hash_word((uintptr_t)seen.context + 3 * (uintptr_t)seen.start,
+                              (uintptr_t)seen.from + ((uintptr_t)seen.to << 16));
+    struct index_search search = index_search(&counts->run_index, hash);
+
+    while (index_next(&search)) {
+        struct counted_trace *run = &counts->runs.items[search.position];
+
+        if (run->context == seen.context && run->start == seen.start && run->from == seen.from &&
+            run->to == seen.to) {
+            run->count = count_add(run->count, seen.count);
+            return;
+        }
+    }
+    index_add(&counts->run_index, hash, counts->runs.count);
+    array_push(&counts->runs, seen);
+}
+
+void context_counts_add(struct context_counts *counts, struct replay *replay,
+                        struct stack_result stack, uint64_t count)
+{
+    struct skip_counts *losses = losses_of(counts, stack.info);
+
+    losses->stacks = count_add(losses->stacks, count);
+    if (stack.use != STACK_USED)
+        lose(counts, stack.info, stack.use == STACK_UNRELATED ? LOSS_UNRELATED : LOSS_FRAMELESS,
+             count);
+    for (size_t i = 1; i < replay->branches.count; i++)
+        find_range(counts, replay, i, count);
+    ARRAY_EACH(branch, &replay->branches)
+        count_run(counts,
+                  (struct counted_trace){context_of(counts, replay, branch), branch->range_start,
+                                         branch->from, branch->to, count});
+}
+
+static void add(struct table *table, const struct context *context, const struct address_info *from,
+                const struct address_info *to, uint64_t count)
+{
+    struct counted_transfer *counted =
+        table_insert(table, &(struct counted_transfer){.key = {context, from, to}});
+
+    counted->count = count_add(counted->count, count);
+}
+
+static void add_range(struct table *ranges, const struct counted_trace *run)
+{
+    const struct address_info *start = run->start, *end = run->from;
+    bool is_in_function = start->function && start->function == end->function;
+
+    add(ranges, is_in_function ? run->context : NULL, start, end, run->count);
+}
+
+static void write_counts(const struct context_counts *counts, enum record_type type,
+                         struct writer *writer)
+{
+    struct table sums = TABLE_OF(struct counted_transfer);
+
+    ARRAY_EACH(run, &counts->runs)
+        if (type == RECORD_BRANCH)
+            add(&sums, run->context, run->from, run->to, run->count);
+        else if (run->start)
+            add_range(&sums, run);
+    TABLE_EACH(struct counted_transfer, counted, &sums) {
+        struct code_address from = counted->key.from->place, to = counted->key.to->place;
+
+        writer_put(writer, &(struct record){type, .binary = from.binary, .to_binary = to.binary,
+                                            .context = counted->key.context, .from = from.address,
+                                            .to = to.address, .count = counted->count});
+    }
+    table_deinit(&sums);
+}
+
+/* Libraries that were merely found are seldom the user's to rebuild. */
+static void warn_of_useless_stacks(const struct skip_counts *losses, struct binary_set *binaries)
+{
+    struct binary *binary = binary_set_find(binaries, label_text(losses->key));
+    double share = count_share(losses->counts[LOSS_FRAMELESS], losses->stacks);
+
+    if (share < 0.5 || !binary ||
+        (binaries->searches && !binary_set_has_debug_info(binaries, binary)))
+        return;
+    remark("%s: %.0f%% of its stacks are useless because frame pointers were omitted, so contexts "
+           "reach no further than the branches; build it with -fno-omit-frame-pointer "
+           "-mno-omit-leaf-frame-pointer, or convert with --no-stacks",
+           binary->path, 100 * share);
+}
+
+void context_counts_write(struct context_counts *counts, struct writer *writer,
+                          struct binary_set *binaries)
+{
+    write_counts(counts, RECORD_RANGE, writer);
+    write_counts(counts, RECORD_BRANCH, writer);
+    TABLE_EACH(struct skip_counts, losses, &counts->losses) {
+        for (size_t loss = 0; loss < LOSS_COUNT; loss++)
+            writer_put_skipped(writer, counts->keys, losses->key, loss_names[loss].unit,
+                               loss_names[loss].reason, losses->counts[loss]);
+        warn_of_useless_stacks(losses, binaries);
+    }
+}
