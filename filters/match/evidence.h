@@ -1,63 +1,68 @@
-/* How much speaks for an old and a new place being the same code. Scores are rough logarithms of
+/* How much speaks for an old and a new line being the same code. Scores are rough logarithms of
  * odds, so that they add up along an alignment. */
 #ifndef FILTERS_MATCH_EVIDENCE_H
 #define FILTERS_MATCH_EVIDENCE_H
 
-#include "filters/match/roster.h"
+#include "filters/match/function_map.h"
 
-enum { SPOT_MAX_CALLEES = 4 };
+#include "filters/match/weights.h"
+
+enum { GROUP_MAX_CALLEES = 4 };
 
 /* A few hashes out of a set: the least, so that equal sets keep the same ones. 0 is none. */
-struct sketch {
-    uint64_t hashes[SPOT_MAX_CALLEES];
+struct min_hashes {
+    uint64_t hashes[GROUP_MAX_CALLEES];
 };
 
-/* A line with all of its sites, or a single site, summed up for quick comparison. */
-struct spot {
-    uint32_t position; /* The offset of a line, or the discriminator of a site. */
-    uint32_t block;    /* Of its first site; 0 if unknown. */
-    const struct site *sites;
-    size_t site_count;
+/* A line with all of its anchors, or a single anchor, summed up for quick comparison. */
+struct anchor_group {
+    uint32_t position; /* The offset of a line, or the discriminator of an anchor. */
+    uint32_t block;    /* Of its first anchor; 0 if unknown. */
+    const struct anchor *items;
+    size_t anchor_count;
 
-    struct sketch callees, base_names; /* Callees go by their names in the new binary. */
+    struct min_hashes callees, base_names; /* Callees go by their names in the new binary. */
     uint64_t discriminators, opcodes, columns;
     unsigned traits;
     bool calls, inlines;
-    bool has_stranger; /* An old callee is an orphan, or a new one a newcomer. */
-    bool last;         /* The function's last line. */
+    bool has_unmatched_callee; /* An old callee is missing, or a new one was added. */
+    bool last;                 /* The function's last line. */
 };
 
-struct spot_list {
-    const struct spot *items;
+struct group_list {
+    const struct anchor_group *items;
     size_t count;
 };
 
 /* What the old side can be expected to show. */
-struct witness {
-    bool complete;    /* Sites that never ran. */
+struct old_side_facts {
+    bool complete;    /* Anchors that never ran. */
     bool has_targets; /* Calls that ran. */
     bool has_code;    /* All calls, and instructions. */
     bool probes;
 };
 
-enum side { SIDE_OLD, SIDE_NEW };
+enum build_side { SIDE_OLD, SIDE_NEW };
 
-/* The sites are neighbours in the outline, all on one line. */
-struct spot spot_of(struct roster *roster, const struct outline *outline, enum side side,
-                    const struct site *sites, size_t site_count);
+/* The anchors are neighbours in `anchors`, all on one line. */
+struct anchor_group group_of(struct function_map *map, const struct anchors *anchors,
+                             enum build_side side, const struct anchor *items, size_t anchor_count);
 
-float evidence_for(const struct witness *witness, const struct spot *old, const struct spot *new);
+float evidence_for(const struct old_side_facts *facts, const struct anchor_group *old,
+                   const struct anchor_group *new);
 
-/* For two old spots that would land in one block, and so must have run equally often. */
-float evidence_of_counts(const struct spot *a, const struct spot *b);
+/* For two old anchor groups that would land in one block, and so must have run equally often. */
+float evidence_of_counts(const struct anchor_group *a, const struct anchor_group *b);
 
 /* What it costs that the distance between old and new positions changes by this much. */
 static inline float cost_of_shift(int64_t shift)
 {
-    return shift ? 3.5F + 0.4F * (float)(63 - __builtin_clzll((uint64_t)llabs(shift))) : 0;
+    return shift ? SHIFT_COST + SHIFT_COST_PER_DOUBLING *
+                                    (float)(63 - __builtin_clzll((uint64_t)llabs(shift)))
+                 : 0;
 }
 
 /* Whether taking one's count for the other's would mislead a compiler. */
-bool spots_differ_in_heat(const struct spot *a, const struct spot *b);
+bool groups_differ_in_heat(const struct anchor_group *a, const struct anchor_group *b);
 
 #endif

@@ -1,57 +1,57 @@
 bin_PROGRAMS += match
 dist_man_MANS += man/match.1
 match_SOURCES = \
-	filters/match/absences.c \
-	filters/match/absences.h \
-	filters/match/align.c \
-	filters/match/align.h \
+	filters/match/alignment.c \
+	filters/match/alignment.h \
 	filters/match/anchors.c \
 	filters/match/anchors.h \
-	filters/match/band.c \
-	filters/match/band.h \
-	filters/match/calls.c \
-	filters/match/calls.h \
-	filters/match/catalogue.c \
-	filters/match/catalogue.h \
-	filters/match/clues.c \
-	filters/match/clues.h \
+	filters/match/banded_alignment.c \
+	filters/match/banded_alignment.h \
+	filters/match/binary_anchors.c \
+	filters/match/binary_anchors.h \
+	filters/match/binary_index.c \
+	filters/match/binary_index.h \
+	filters/match/call_sites.c \
+	filters/match/call_sites.h \
+	filters/match/context_map.c \
+	filters/match/context_map.h \
+	filters/match/equivalent_blocks.c \
+	filters/match/equivalent_blocks.h \
 	filters/match/evidence.c \
 	filters/match/evidence.h \
-	filters/match/frames.c \
-	filters/match/frames.h \
-	filters/match/freshness.c \
-	filters/match/freshness.h \
-	filters/match/heirs.c \
-	filters/match/heirs.h \
-	filters/match/intake.c \
-	filters/match/intake.h \
-	filters/match/kinship.c \
-	filters/match/kinship.h \
+	filters/match/function_map.c \
+	filters/match/function_map.h \
+	filters/match/function_match.c \
+	filters/match/function_match.h \
+	filters/match/group_matching.c \
+	filters/match/group_matching.h \
+	filters/match/location_map.c \
+	filters/match/location_map.h \
 	filters/match/match.c \
-	filters/match/matching.c \
-	filters/match/matching.h \
-	filters/match/new_sites.c \
-	filters/match/new_sites.h \
-	filters/match/outline.c \
-	filters/match/outline.h \
-	filters/match/pairing.c \
-	filters/match/pairing.h \
-	filters/match/placement.c \
-	filters/match/placement.h \
-	filters/match/regions.c \
-	filters/match/regions.h \
+	filters/match/missing_functions.c \
+	filters/match/missing_functions.h \
+	filters/match/name_similarity.c \
+	filters/match/name_similarity.h \
+	filters/match/new_locations.c \
+	filters/match/new_locations.h \
+	filters/match/profile_anchors.c \
+	filters/match/profile_anchors.h \
+	filters/match/read_input.c \
+	filters/match/read_input.h \
+	filters/match/rename_candidates.c \
+	filters/match/rename_candidates.h \
 	filters/match/renames.c \
 	filters/match/renames.h \
 	filters/match/report.c \
 	filters/match/report.h \
 	filters/match/rewrite.c \
 	filters/match/rewrite.h \
-	filters/match/roster.c \
-	filters/match/roster.h \
-	filters/match/sampled.c \
-	filters/match/sampled.h \
-	filters/match/shares.h \
-	filters/match/spelling.c \
-	filters/match/spelling.h \
+	filters/match/same_program.c \
+	filters/match/same_program.h \
+	filters/match/split_functions.c \
+	filters/match/split_functions.h \
 	filters/match/staleness.c \
-	filters/match/staleness.h
+	filters/match/staleness.h \
+	filters/match/unchanged.c \
+	filters/match/unchanged.h \
+	filters/match/weights.h

@@ -1,26 +1,28 @@
 /* match: repairs a profile of older code for a new binary, and reports how stale it was.
  *
- *     Anchors   anchors, catalogue (of a binary) and sampled (of the profile) make outlines.
- *     Matching  renames pairs functions; placement and calls pair their locations; rewrite applies
- *               the resulting pairings to the profile.
- *     Counting  staleness measures the same pairings for the report. */
+ *     1. profile_anchors and binary_anchors reduce both sides to anchors, kept in a function_map.
+ *     2. renames finds the new names of missing functions.
+ *     3. function_match maps each function's locations (location_map) and calls (call_sites).
+ *     4. staleness measures those matches for the report, and rewrite applies them.
+ *
+ * weights.h holds the numbers by which all of them decide. */
 #include "common/base/cli.h"
 #include "common/base/count.h"
 #include "common/elf/search.h"
-#include "filters/match/absences.h"
-#include "filters/match/intake.h"
-#include "filters/match/kinship.h"
+#include "filters/match/missing_functions.h"
+#include "filters/match/read_input.h"
 #include "filters/match/renames.h"
 #include "filters/match/report.h"
 #include "filters/match/rewrite.h"
+#include "filters/match/same_program.h"
 
-struct settings {
+struct match_options {
     const char *binary, *old_binary, *report;
     bool tsv;
     double max_stale, max_lost; /* In percent. */
 };
 
-static void write_report(const struct settings *settings, const struct staleness *staleness,
+static void write_report(const struct match_options *settings, const struct staleness *staleness,
                          bool probes)
 {
     struct output output;
@@ -43,17 +45,18 @@ static void enforce_limit(const char *option, double limit, const char *state, u
              state, option, limit);
 }
 
-static void judge(const struct settings *settings, struct pairings *pairings, struct writer *writer)
+static void judge(const struct match_options *settings, struct matcher *matcher,
+                  struct writer *writer)
 {
-    struct roster *roster = pairings->roster;
-    const struct binary *binary = roster->new.binary;
-    struct keys *keys = roster->profile->keys;
+    struct function_map *map = matcher->map;
+    const struct binary *binary = map->new.binary;
+    struct keys *keys = map->profile->keys;
     struct staleness staleness;
 
-    staleness_init(&staleness, pairings);
-    require_kinship(roster, &staleness);
+    staleness_init(&staleness, matcher);
+    require_same_program(map, &staleness);
     if (settings->report)
-        write_report(settings, &staleness, roster->notation.probes);
+        write_report(settings, &staleness, map->location_kind.probes);
     enforce_limit("--max-stale", settings->max_stale, "stale", staleness.stale.samples,
                   staleness.all.samples);
     enforce_limit("--max-lost", settings->max_lost, "lost after matching", staleness.lost.samples,
@@ -64,28 +67,28 @@ static void judge(const struct settings *settings, struct pairings *pairings, st
     staleness_deinit(&staleness);
 }
 
-static void repair(const struct settings *settings, const struct intake *intake,
+static void repair(const struct match_options *settings, const struct match_input *input,
                    struct writer *writer)
 {
-    struct roster roster;
-    struct pairings pairings;
+    struct function_map map;
+    struct matcher matcher;
     struct profile repaired;
 
-    roster_init(&roster, &intake->profile, settings->binary, settings->old_binary);
-    mark_foreign(&roster);
-    find_renames(&roster);
-    pairings_init(&pairings, &roster);
-    judge(settings, &pairings, writer);
-    profile_init(&repaired, intake->profile.keys);
-    rewrite_profile(&repaired, &pairings);
+    function_map_init(&map, &input->profile, settings->binary, settings->old_binary);
+    mark_foreign(&map);
+    find_renames(&map);
+    matcher_init(&matcher, &map);
+    judge(settings, &matcher, writer);
+    profile_init(&repaired, input->profile.keys);
+    rewrite_profile(&repaired, &matcher);
     profile_write(&repaired, writer);
-    intake_write_sources(intake, &roster, writer);
+    write_sources(input, &map, writer);
     profile_deinit(&repaired);
-    pairings_deinit(&pairings);
-    roster_deinit(&roster);
+    matcher_deinit(&matcher);
+    function_map_deinit(&map);
 }
 
-static void check_usage(const struct settings *settings, const char *output)
+static void check_usage(const struct match_options *settings, const char *output)
 {
     if (!settings->binary)
         fail_usage("give the new binary with -b");
@@ -97,7 +100,7 @@ static void check_usage(const struct settings *settings, const char *output)
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.max_stale = 100, .max_lost = 100};
+    struct match_options settings = {.max_stale = 100, .max_lost = 100};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRING(&settings.binary, "NEW_BINARY"), "a build of the new code"},
         DEBUG_PATH_OPTION,
@@ -121,16 +124,16 @@ int main(int argc, char **argv)
     struct keys keys = {0};
     struct reader reader;
     struct writer writer;
-    struct intake intake;
+    struct match_input input;
 
     cli_parse(&cli, argc, argv);
     check_usage(&settings, cli.output);
     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
     writer_open(&writer, cli.output);
-    intake_init(&intake, &keys, &reader, &writer);
-    repair(&settings, &intake, &writer);
+    read_input(&input, &keys, &reader, &writer);
+    repair(&settings, &input, &writer);
     writer_close(&writer);
-    intake_deinit(&intake);
+    match_input_deinit(&input);
     reader_close(&reader);
     keys_deinit(&keys);
     return EXIT_SUCCESS;

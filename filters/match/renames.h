@@ -2,9 +2,9 @@
 #ifndef FILTERS_MATCH_RENAMES_H
 #define FILTERS_MATCH_RENAMES_H
 
-#include "filters/match/roster.h"
+#include "filters/match/function_map.h"
 
-/* Sets the successors in the roster. No two functions get the same one. */
-void find_renames(struct roster *roster);
+/* Sets the new names in the function map. No two functions get the same one. */
+void find_renames(struct function_map *map);
 
 #endif

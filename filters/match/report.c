@@ -8,24 +8,24 @@
 
 enum { FIGURE_COUNT = 13 };
 
-struct figure {
+struct report_figure {
     const char *metric, *title;
-    struct amount part, whole;
+    struct staleness_amount part, whole;
     bool of_probes;
 };
 
-struct figures {
-    struct figure items[FIGURE_COUNT];
+struct report_figures {
+    struct report_figure items[FIGURE_COUNT];
 };
 
-static struct figures figures_of(const struct staleness *s)
+static struct report_figures figures_of(const struct staleness *s)
 {
     const struct call_site_counts *calls = &s->call_sites;
-    struct amount all_calls = {calls->all.items, s->all.samples};
-    struct amount everything = {s->all.items + s->foreign.items,
-                                count_add(s->all.samples, s->foreign.samples)};
+    struct staleness_amount all_calls = {calls->all.items, s->all.samples};
+    struct staleness_amount everything = {s->all.items + s->foreign.items,
+                                          count_add(s->all.samples, s->foreign.samples)};
 
-    return (struct figures){{
+    return (struct report_figures){{
         {"stale", "Functions stale before", s->stale, s->all, false},
         {"recovered", "  recovered", s->recovered, s->stale, false},
         {"lost", "Functions with losses after", s->lost, s->all, false},
@@ -44,12 +44,12 @@ static struct figures figures_of(const struct staleness *s)
 
 static const char *state_of(const struct function_staleness *function)
 {
-    switch (function->pairing->verdict) {
-    case VERDICT_GONE:
+    switch (function->match->state) {
+    case MATCH_GONE:
         return "gone";
-    case VERDICT_BEYOND_REPAIR:
+    case MATCH_BEYOND_REPAIR:
         return "beyond-repair";
-    case VERDICT_REPAIRED:
+    case MATCH_REPAIRED:
         return "repaired";
     default:
         if (function_is_renamed(function))
@@ -89,12 +89,12 @@ static void describe_function(struct output *output, const struct function_stale
     add_readable_name(&output->buffer, function->key);
     if (function_is_renamed(function)) {
         buffer_add_string(&output->buffer, " -> ");
-        add_readable_name(&output->buffer, function->pairing->name);
+        add_readable_name(&output->buffer, function->match->name);
     }
     output_printf(output, "%s\n", function->checksum_mismatch ? " (checksum mismatch)" : "");
 }
 
-static void describe_figure(struct output *output, const struct figure *figure)
+static void describe_figure(struct output *output, const struct report_figure *figure)
 {
     output_printf(output,
                   "%-28s %6" PRIu64 " of %-6" PRIu64 " %13" PRIu64 " of %-13" PRIu64 " %5.1f%%\n",
@@ -104,7 +104,7 @@ static void describe_figure(struct output *output, const struct figure *figure)
 
 void report_for_people(struct output *output, const struct staleness *staleness, bool probes)
 {
-    struct figures figures = figures_of(staleness);
+    struct report_figures figures = figures_of(staleness);
     uint64_t samples = staleness->all.samples;
     bool titled = false;
 
@@ -144,8 +144,8 @@ static void tabulate_function(struct output *output, const struct function_stale
     output_printf(output, "function\t");
     print_name(&output->buffer, function->key);
     output_printf(output, "\t%s\t", state_of(function));
-    if (function->pairing->name)
-        print_name(&output->buffer, function->pairing->name);
+    if (function->match->name)
+        print_name(&output->buffer, function->match->name);
     else
         output_printf(output, "-");
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
@@ -155,9 +155,9 @@ static void tabulate_function(struct output *output, const struct function_stale
 
 void report_for_scripts(struct output *output, const struct staleness *staleness)
 {
-    struct figures figures = figures_of(staleness);
+    struct report_figures figures = figures_of(staleness);
 
-    for (const struct figure *f = figures.items; f < figures.items + FIGURE_COUNT; f++)
+    for (const struct report_figure *f = figures.items; f < figures.items + FIGURE_COUNT; f++)
         output_printf(output,
                       "program\t%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%.6f\n",
                       f->metric, f->part.items, f->whole.items, f->part.samples, f->whole.samples,

@@ -1,37 +1,36 @@
 #include "filters/match/rewrite.h"
 
-#include "filters/match/frames.h"
-#include "filters/match/heirs.h"
-#include "filters/match/shares.h"
+#include "filters/match/context_map.h"
+#include "filters/match/split_functions.h"
 
-struct portion {
+struct split_portion {
     uint64_t part, whole;
 };
 
 struct rewriter {
     struct profile *out;
-    struct pairings *pairings;
-    struct roster *roster;
-    struct heirs *callees;  /* Where calls go in the profile that is being written. */
-    struct portion portion; /* Of the top-level function profile at hand. */
+    struct matcher *matcher;
+    struct function_map *map;
+    struct split_functions *callees; /* Where calls go in the profile that is being written. */
+    struct split_portion portion;    /* Of the top-level function profile at hand. */
 };
 
 /* One function profile on its way into the new profile. */
-struct transfer {
+struct samples_transfer {
     const struct function_samples *from;
-    const struct pairing *pairing;
+    const struct function_match *match;
     struct function_samples *into;
-    struct outline placed; /* For a repaired function profile: its counts at their new locations. */
+    struct anchors placed; /* For a repaired function profile: its counts at their new locations. */
     uint64_t lines;        /* The sum of the line counts that `into` has got. */
     uint64_t total;        /* Of `from`, as its inlinees change. */
 };
 
 static uint64_t transfer_samples(struct rewriter *rewriter, const struct function_samples *from,
-                                 const struct pairing *pairing, struct function_samples *into);
+                                 const struct function_match *match, struct function_samples *into);
 
 static const struct name *name_for(struct rewriter *rewriter, const struct name *name)
 {
-    return roster_name_for_profile(rewriter->roster, name);
+    return function_map_name_for_profile(rewriter->map, name);
 }
 
 static uint64_t scaled(const struct rewriter *rewriter, uint64_t count)
@@ -39,30 +38,31 @@ static uint64_t scaled(const struct rewriter *rewriter, uint64_t count)
     return count_scale(count, rewriter->portion.part, rewriter->portion.whole);
 }
 
-static void add_target(struct rewriter *rewriter, struct transfer *transfer,
+static void add_target(struct rewriter *rewriter, struct samples_transfer *transfer,
                        struct location location, const struct name *callee, uint64_t count)
 {
     function_samples_add_target(transfer->into, location, name_for(rewriter, callee),
                                 scaled(rewriter, count));
 }
 
-static void note_placed(struct transfer *transfer, struct location location, uint64_t count)
+static void note_placed(struct samples_transfer *transfer, struct location location, uint64_t count)
 {
-    if (transfer->pairing->new_sites.sites.count)
-        outline_add_site(&transfer->placed, (struct site){.location = location, .count = count});
+    if (transfer->match->new_locations.items.count)
+        anchors_add(&transfer->placed, (struct anchor){.location = location, .count = count});
 }
 
-static void add_line(struct rewriter *rewriter, struct transfer *transfer, struct location location,
-                     uint64_t count)
+static void add_line(struct rewriter *rewriter, struct samples_transfer *transfer,
+                     struct location location, uint64_t count)
 {
     function_samples_add_line(transfer->into, location, scaled(rewriter, count));
     transfer->lines = count_add(transfer->lines, count);
 }
 
-static void transfer_lines(struct rewriter *rewriter, struct transfer *transfer)
+static void transfer_lines(struct rewriter *rewriter, struct samples_transfer *transfer)
 {
     ARRAY_EACH(line, &transfer->from->lines) {
-        struct destination to = pairing_site(rewriter->pairings, transfer->pairing, line->location);
+        struct mapped_location to =
+            match_location(rewriter->matcher, transfer->match, line->location);
 
         if (to.known) {
             add_line(rewriter, transfer, to.location, line->count);
@@ -71,26 +71,26 @@ static void transfer_lines(struct rewriter *rewriter, struct transfer *transfer)
     }
 }
 
-static void transfer_targets(struct rewriter *rewriter, struct transfer *transfer)
+static void transfer_targets(struct rewriter *rewriter, struct samples_transfer *transfer)
 {
     ARRAY_EACH(target, &transfer->from->targets) {
-        struct call_fate fate =
-            pairing_call(rewriter->pairings, transfer->pairing, target->location, target->name);
-        struct destination to =
-            pairing_site(rewriter->pairings, transfer->pairing, target->location);
+        struct mapped_call mapped =
+            match_call(rewriter->matcher, transfer->match, target->location, target->name);
+        struct mapped_location to =
+            match_location(rewriter->matcher, transfer->match, target->location);
 
-        if (!fate.callee)
+        if (!mapped.callee)
             continue;
-        add_target(rewriter, transfer, fate.location, fate.callee, target->count);
-        heirs_add_calls(rewriter->callees, target->name, fate.callee,
-                        scaled(rewriter, target->count));
+        add_target(rewriter, transfer, mapped.location, mapped.callee, target->count);
+        split_functions_add_calls(rewriter->callees, target->name, mapped.callee,
+                                  scaled(rewriter, target->count));
         /* A call that left its line behind must not look cold. */
-        if (!to.known || !location_equal(to.location, fate.location))
-            add_line(rewriter, transfer, fate.location, target->count);
+        if (!to.known || !location_equal(to.location, mapped.location))
+            add_line(rewriter, transfer, mapped.location, target->count);
     }
     ARRAY_EACH(vtable, &transfer->from->vtables) {
-        struct destination to =
-            pairing_site(rewriter->pairings, transfer->pairing, vtable->location);
+        struct mapped_location to =
+            match_location(rewriter->matcher, transfer->match, vtable->location);
 
         if (to.known)
             function_samples_add_vtable(transfer->into, to.location, vtable->name,
@@ -101,92 +101,91 @@ static void transfer_targets(struct rewriter *rewriter, struct transfer *transfe
 /* Makes an inlinee whose call has no place a function of its own, or else its inlinees. */
 static void promote(struct rewriter *rewriter, const struct function_samples *samples)
 {
-    const struct pairing *pairing =
-        pairing_for(rewriter->pairings, samples->name, samples->checksum, NULL);
+    const struct function_match *match =
+        matcher_find(rewriter->matcher, samples->name, samples->checksum, NULL);
 
     if (!samples->total || samples->attributes & ATTRIBUTE_COPIED_TO_BASE)
         return;
-    if (!pairing_holds(pairing)) {
+    if (!match_holds(match)) {
         ARRAY_EACH(inlinee, &samples->inlinees)
             promote(rewriter, *inlinee);
         return;
     }
 
     struct function_samples *into =
-        profile_function(rewriter->out, NULL, name_for(rewriter, pairing->name), pairing->checksum);
+        profile_function(rewriter->out, NULL, name_for(rewriter, match->name), match->checksum);
 
-    transfer_samples(rewriter, samples, pairing, into);
+    transfer_samples(rewriter, samples, match, into);
     into->head = count_add(into->head, scaled(rewriter, function_samples_entries(samples)));
 }
 
 /* The place of a promoted inlinee was still reached as often as it was entered. */
-static void leave_call_behind(struct rewriter *rewriter, struct transfer *transfer,
-                              const struct function_samples *inlinee, struct call_fate fate)
+static void leave_call_behind(struct rewriter *rewriter, struct samples_transfer *transfer,
+                              const struct function_samples *inlinee, struct mapped_call mapped)
 {
-    struct destination to = pairing_site(rewriter->pairings, transfer->pairing, inlinee->site);
+    struct mapped_location to = match_location(rewriter->matcher, transfer->match, inlinee->site);
 
-    if (fate.callee) {
-        to = (struct destination){fate.location, true};
+    if (mapped.callee) {
+        to = (struct mapped_location){mapped.location, true};
         if (function_samples_entries(inlinee))
-            add_target(rewriter, transfer, to.location, fate.callee,
+            add_target(rewriter, transfer, to.location, mapped.callee,
                        function_samples_entries(inlinee));
     }
     if (to.known && !function_samples_find_line(transfer->from, inlinee->site))
         add_line(rewriter, transfer, to.location, function_samples_entries(inlinee));
 }
 
-/* Without a pairing that gives a new name, it keeps the old one. */
-static struct function_samples *inlinee_like(struct rewriter *rewriter,
-                                             struct function_samples *parent, struct location site,
-                                             const struct function_samples *old,
-                                             const struct pairing *pairing)
+/* Without a match that gives a new name, it keeps the old one. */
+static struct function_samples *
+inlinee_like(struct rewriter *rewriter, struct function_samples *parent, struct location anchor,
+             const struct function_samples *old, const struct function_match *match)
 {
     struct function_samples *samples =
-        pairing && pairing->name
-            ? profile_inlinee(rewriter->out, parent, site, name_for(rewriter, pairing->name),
-                              pairing->checksum)
-            : profile_inlinee(rewriter->out, parent, site, old->name, old->checksum);
+        match && match->name
+            ? profile_inlinee(rewriter->out, parent, anchor, name_for(rewriter, match->name),
+                              match->checksum)
+            : profile_inlinee(rewriter->out, parent, anchor, old->name, old->checksum);
 
     samples->head = count_add(samples->head, scaled(rewriter, old->head));
     samples->attributes |= old->attributes;
     return samples;
 }
 
-static void transfer_inlinee(struct rewriter *rewriter, struct transfer *transfer,
+static void transfer_inlinee(struct rewriter *rewriter, struct samples_transfer *transfer,
                              const struct function_samples *inlinee)
 {
-    struct call_fate fate =
-        pairing_call(rewriter->pairings, transfer->pairing, inlinee->site, inlinee->name);
-    const struct pairing *pairing =
-        pairing_for(rewriter->pairings, inlinee->name, inlinee->checksum, fate.callee);
+    struct mapped_call mapped =
+        match_call(rewriter->matcher, transfer->match, inlinee->site, inlinee->name);
+    const struct function_match *match =
+        matcher_find(rewriter->matcher, inlinee->name, inlinee->checksum, mapped.callee);
     uint64_t kept = 0;
 
-    if (fate.callee && (pairing_holds(pairing) || pairing->verdict == VERDICT_FOREIGN)) {
+    if (mapped.callee && (match_holds(match) || match->state == MATCH_FOREIGN)) {
         kept = transfer_samples(
-            rewriter, inlinee, pairing,
-            inlinee_like(rewriter, transfer->into, fate.location, inlinee, pairing));
+            rewriter, inlinee, match,
+            inlinee_like(rewriter, transfer->into, mapped.location, inlinee, match));
         if (!function_samples_find_line(transfer->from, inlinee->site))
-            note_placed(transfer, fate.location, function_samples_entries(inlinee));
+            note_placed(transfer, mapped.location, function_samples_entries(inlinee));
     } else {
         promote(rewriter, inlinee);
-        leave_call_behind(rewriter, transfer, inlinee, fate);
+        leave_call_behind(rewriter, transfer, inlinee, mapped);
     }
     if (kept != inlinee->total)
         transfer->total = count_add(count_subtract(transfer->total, inlinee->total), kept);
 }
 
-static void count_new_sites(struct rewriter *rewriter, struct transfer *transfer)
+static void count_new_locations(struct rewriter *rewriter, struct samples_transfer *transfer)
 {
-    outline_settle(&transfer->placed);
-    ARRAY_EACH(site, &transfer->pairing->new_sites.sites) {
+    anchors_finalize(&transfer->placed);
+    ARRAY_EACH(anchor, &transfer->match->new_locations.items) {
         uint64_t count;
 
-        if (outline_site(&transfer->placed, site->location) ||
-            !new_site_count(site, &transfer->placed, &count))
+        if (anchors_at(&transfer->placed, anchor->location) ||
+            !new_location_count(anchor, &transfer->placed, &count))
             continue;
-        add_line(rewriter, transfer, site->location, count);
-        if (count && site->callee && rewriter->roster->has_targets)
-            add_target(rewriter, transfer, site->location, site->callee, count);
+        add_line(rewriter, transfer, anchor->location, count);
+        if (count && anchor->callee && rewriter->map->has_targets)
+            add_target(rewriter, transfer, anchor->location, anchor->callee, count);
     }
 }
 
@@ -210,12 +209,12 @@ static void copy_foreign(struct rewriter *rewriter, const struct function_sample
 
 /* Adds all but the head and the attributes, and returns the total that `into` gains. */
 static uint64_t transfer_samples(struct rewriter *rewriter, const struct function_samples *from,
-                                 const struct pairing *pairing, struct function_samples *into)
+                                 const struct function_match *match, struct function_samples *into)
 {
-    struct transfer transfer = {from, pairing, into, .total = from->total};
-    struct shares shares = shares_of(from);
+    struct samples_transfer transfer = {from, match, into, .total = from->total};
+    struct own_total own = own_total_of(from);
 
-    if (pairing->verdict == VERDICT_FOREIGN) {
+    if (match->state == MATCH_FOREIGN) {
         copy_foreign(rewriter, from, into);
         return from->total;
     }
@@ -223,112 +222,112 @@ static uint64_t transfer_samples(struct rewriter *rewriter, const struct functio
     transfer_targets(rewriter, &transfer);
     ARRAY_EACH(inlinee, &from->inlinees)
         transfer_inlinee(rewriter, &transfer, *inlinee);
-    count_new_sites(rewriter, &transfer);
-    outline_deinit(&transfer.placed);
-    transfer.total = count_add(count_subtract(transfer.total, share_of(shares, shares.lines)),
-                               share_of(shares, transfer.lines));
+    count_new_locations(rewriter, &transfer);
+    anchors_deinit(&transfer.placed);
+    transfer.total = count_add(count_subtract(transfer.total, share_of(own, own.lines)),
+                               share_of(own, transfer.lines));
     function_samples_add_total(into, scaled(rewriter, transfer.total));
     return transfer.total;
 }
 
 static void transfer_function(struct rewriter *rewriter, const struct function_samples *function,
-                              struct arrival arrival)
+                              struct mapped_context mapped)
 {
-    const struct pairing *pairing =
-        pairing_for(rewriter->pairings, function->name, function->checksum, arrival.successor);
-    bool foreign = pairing->verdict == VERDICT_FOREIGN;
+    const struct function_match *match =
+        matcher_find(rewriter->matcher, function->name, function->checksum, mapped.new_name);
+    bool foreign = match->state == MATCH_FOREIGN;
 
-    if (!foreign && !pairing_holds(pairing)) {
+    if (!foreign && !match_holds(match)) {
         ARRAY_EACH(inlinee, &function->inlinees)
             promote(rewriter, *inlinee);
         return;
     }
 
-    struct function_samples *into =
-        profile_function(rewriter->out, arrival.callers,
-                         foreign ? function->name : name_for(rewriter, pairing->name),
-                         foreign ? function->checksum : pairing->checksum);
+    struct function_samples *into = profile_function(
+        rewriter->out, mapped.callers, foreign ? function->name : name_for(rewriter, match->name),
+        foreign ? function->checksum : match->checksum);
 
     into->head = count_add(into->head, scaled(rewriter, function->head));
     /* What was decided about inlining holds only for the call that it was decided for. */
-    if (arrival.callers || !function->callers)
+    if (mapped.callers || !function->callers)
         into->attributes |= function->attributes;
-    transfer_samples(rewriter, function, pairing, into);
+    transfer_samples(rewriter, function, match, into);
 }
 
 /* Compilers take a listed function without a profile for cold, so one that lost its profile must
  * leave the list. */
 static void transfer_symbols(struct rewriter *rewriter)
 {
-    ARRAY_EACH(symbol, &rewriter->roster->profile->symbols) {
-        const struct name *name = roster_name(rewriter->roster, *symbol);
-        const struct pairing *pairing = roster_version(rewriter->roster, name, 0)
-                                            ? pairing_for(rewriter->pairings, *symbol, 0, NULL)
-                                            : NULL;
+    ARRAY_EACH(symbol, &rewriter->map->profile->symbols) {
+        const struct name *name = function_map_name(rewriter->map, *symbol);
+        const struct function_match *match = function_map_version(rewriter->map, name, 0)
+                                                 ? matcher_find(rewriter->matcher, *symbol, 0, NULL)
+                                                 : NULL;
 
-        if (!pairing || pairing->verdict == VERDICT_FOREIGN)
+        if (!match || match->state == MATCH_FOREIGN)
             array_push(&rewriter->out->symbols, *symbol);
-        else if (pairing_holds(pairing) && pairing->name == name)
+        else if (match_holds(match) && match->name == name)
             array_push(&rewriter->out->symbols, *symbol);
-        else if (pairing_holds(pairing) && pairing->name->text)
+        else if (match_holds(match) && match->name->text)
             array_push(&rewriter->out->symbols,
-                       name_of(rewriter->out->keys, name_text(pairing->name)));
+                       name_of(rewriter->out->keys, name_text(match->name)));
     }
 }
 
-/* Divides a function's own profile among its heirs, if it has several. */
-static void transfer_to_heirs(struct rewriter *rewriter, const struct function_samples *function,
-                              struct arrival arrival, const struct heirs *heirs)
+/* Divides a function's own profile among its parts, if it has several. */
+static void transfer_to_parts(struct rewriter *rewriter, const struct function_samples *function,
+                              struct mapped_context mapped, const struct split_functions *splits)
 {
-    const struct estate *estate = function->callers ? NULL : heirs_of(heirs, function->name);
+    const struct split_function *split =
+        function->callers ? NULL : split_functions_find(splits, function->name);
 
-    rewriter->portion = (struct portion){1, 1};
-    if (!estate) {
-        transfer_function(rewriter, function, arrival);
+    rewriter->portion = (struct split_portion){1, 1};
+    if (!split) {
+        transfer_function(rewriter, function, mapped);
         return;
     }
-    ARRAY_EACH(heir, &estate->heirs) {
-        rewriter->portion = (struct portion){heir->calls, estate->calls};
-        transfer_function(rewriter, function, (struct arrival){.successor = heir->name});
+    ARRAY_EACH(part, &split->splits) {
+        rewriter->portion = (struct split_portion){part->calls, split->calls};
+        transfer_function(rewriter, function, (struct mapped_context){.new_name = part->name});
     }
 }
 
-static void transfer_profile(struct rewriter *rewriter, const struct heirs *heirs)
+static void transfer_profile(struct rewriter *rewriter, const struct split_functions *splits)
 {
-    const struct profile *in = rewriter->roster->profile;
-    struct frame_mapper frames;
+    const struct profile *in = rewriter->map->profile;
+    struct context_map frames;
 
     rewriter->out->flags = in->flags;
-    frame_mapper_init(&frames, rewriter->pairings);
+    context_map_init(&frames, rewriter->matcher);
     ARRAY_EACH(function, &in->functions)
-        transfer_to_heirs(rewriter, *function, frame_mapper_arrival(&frames, *function), heirs);
-    frame_mapper_deinit(&frames);
+        transfer_to_parts(rewriter, *function, context_map_find(&frames, *function), splits);
+    context_map_deinit(&frames);
     transfer_symbols(rewriter);
 }
 
-/* Only writing the callers tells a function's heirs, and dividing it may in turn divide its
+/* Only writing the callers tells a function's parts, and dividing it may in turn divide its
  * callees. Most profiles have none, and take one pass. */
-void rewrite_profile(struct profile *out, struct pairings *pairings)
+void rewrite_profile(struct profile *out, struct matcher *matcher)
 {
     enum { MAX_PASSES = 4 };
-    struct heirs known;
+    struct split_functions known;
 
-    heirs_init(&known, pairings->roster);
+    split_functions_init(&known, matcher->map);
     for (int pass = 1;; pass++) {
-        struct heirs found;
-        struct rewriter rewriter = {out, pairings, pairings->roster, .callees = &found};
+        struct split_functions found;
+        struct rewriter rewriter = {out, matcher, matcher->map, .callees = &found};
 
-        heirs_init(&found, pairings->roster);
+        split_functions_init(&found, matcher->map);
         transfer_profile(&rewriter, &known);
 
-        bool settled = found.unusual == known.unusual;
+        bool finalized = found.unusual == known.unusual;
 
-        heirs_deinit(&known);
+        split_functions_deinit(&known);
         known = found;
-        if (settled || pass == MAX_PASSES)
+        if (finalized || pass == MAX_PASSES)
             break;
         profile_deinit(out);
     }
-    heirs_deinit(&known);
+    split_functions_deinit(&known);
     profile_finalize(out);
 }

@@ -1,10 +1,10 @@
-/* Applies the pairings to the profile as it is laid out, with its inlinees and contexts. */
+/* Applies the matches to the profile as it is laid out, with its inlinees and contexts. */
 #ifndef FILTERS_MATCH_REWRITE_H
 #define FILTERS_MATCH_REWRITE_H
 
-#include "filters/match/pairing.h"
+#include "filters/match/function_match.h"
 
 /* Fills `out`, an empty profile with the same keys as the old profile, and finalizes it. */
-void rewrite_profile(struct profile *out, struct pairings *pairings);
+void rewrite_profile(struct profile *out, struct matcher *matcher);
 
 #endif

@@ -7,41 +7,41 @@ enum { EDGE, FIRST_VALUE, METRICS = FIRST_VALUE + VALUE_KINDS };
 
 static const char *const metric_names[METRICS] = {"edge", "indirect-call", "memop", "vtable"};
 
-enum standing { MATCHED, MISMATCHED, UNIQUE, MARKED, STANDINGS };
+enum pair_state { MATCHED, MISMATCHED, UNIQUE, MARKED, PAIR_STATES };
 
-static const char *const standing_names[STANDINGS][2] = {
+static const char *const standing_names[PAIR_STATES][2] = {
     {"matched", "matched"},
     {"mismatched in base", "mismatched in test"},
     {"only in base", "only in test"},
     {"marked in base", "marked in test"},
 };
 
-struct totals {
+struct counter_totals {
     double sums[METRICS][2];
 };
 
 /* One function, or the two sides of a matched one. */
-struct pair {
+struct counter_pair {
     const struct instrprof_function *sides[2];
-    enum side side; /* One that is there. */
-    enum standing standing;
+    enum pair_side side; /* One that is there. */
+    enum pair_state state;
 };
 
-struct comparison {
+struct counter_overlap_sums {
     const struct instrprof *profiles[2];
-    const struct settings *settings;
-    struct report *report;
+    const struct overlap_options *settings;
+    struct overlap_report *report;
     uint8_t *sides_by_name; /* As bits. */
-    struct totals program;
+    struct counter_totals program;
 
     double overlap[METRICS];
-    uint64_t functions[STANDINGS][2];
-    struct totals by_standing[STANDINGS];
-    struct ranking ranking;
-    ARRAY(struct pair) listed;
+    uint64_t functions[PAIR_STATES][2];
+    struct counter_totals by_standing[PAIR_STATES];
+    struct difference_ranking ranking;
+    ARRAY(struct counter_pair) listed;
 };
 
-static void add_sums(struct totals *totals, enum side side,
+static void add_sums(struct counter_totals *totals, enum pair_side side,
                      const struct instrprof_function *function)
 {
     double edges = 0;
@@ -55,17 +55,18 @@ static void add_sums(struct totals *totals, enum side side,
         totals->sums[FIRST_VALUE + value->kind][side] += (double)value->count;
 }
 
-static struct totals totals_of(const struct pair *pair)
+static struct counter_totals totals_of(const struct counter_pair *pair)
 {
-    struct totals totals = {0};
+    struct counter_totals totals = {0};
 
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         add_sums(&totals, side, pair->sides[side]);
     return totals;
 }
 
 /* Adds up the lesser share of `totals` for each counter and value of a matched pair. */
-static void score(const struct pair *pair, const struct totals *totals, double overlap[METRICS])
+static void score(const struct counter_pair *pair, const struct counter_totals *totals,
+                  double overlap[METRICS])
 {
     const struct instrprof_function *base = pair->sides[BASE], *test = pair->sides[TEST];
 
@@ -86,36 +87,35 @@ static void score(const struct pair *pair, const struct totals *totals, double o
     }
 }
 
-static void add_pair(struct comparison *comparison, struct pair pair)
+static void add_pair(struct counter_overlap_sums *comparison, struct counter_pair pair)
 {
     const struct instrprof_function *test = pair.sides[TEST];
-    struct difference difference = {.subject.name = pair.sides[pair.side]->name};
-    struct totals totals = totals_of(&pair);
+    struct function_difference difference = {.key.name = pair.sides[pair.side]->name};
+    struct counter_totals totals = totals_of(&pair);
     double overlap[METRICS] = {0};
 
-    if (pair.standing == MATCHED)
+    if (pair.state == MATCHED)
         score(&pair, &comparison->program, overlap);
     else
-        difference.remark = standing_names[pair.standing][pair.side];
+        difference.remark = standing_names[pair.state][pair.side];
     for (size_t metric = 0; metric < METRICS; metric++)
         comparison->overlap[metric] += overlap[metric];
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         difference.shares[side] =
             share_of(totals.sums[EDGE][side], comparison->program.sums[EDGE][side]);
     difference.common = overlap[EDGE];
     ranking_add(&comparison->ranking, difference);
-    if (is_listed(comparison->settings, comparison->report->keys, difference.subject,
-                  test && !test->mark ? instrprof_largest_counter(test) : 0,
-                  pair.standing == MATCHED))
+    if (is_listed(comparison->settings, comparison->report->keys, difference.key,
+                  test && !test->mark ? instrprof_largest_counter(test) : 0, pair.state == MATCHED))
         array_push(&comparison->listed, pair);
 }
 
-static void tally(struct comparison *comparison, enum standing standing, enum side side,
-                  const struct instrprof_function *function)
+static void tally(struct counter_overlap_sums *comparison, enum pair_state state,
+                  enum pair_side side, const struct instrprof_function *function)
 {
-    comparison->functions[standing][side]++;
-    if (standing != MATCHED)
-        add_sums(&comparison->by_standing[standing], side, function);
+    comparison->functions[state][side]++;
+    if (state != MATCHED)
+        add_sums(&comparison->by_standing[state], side, function);
 }
 
 static bool have_same_shape(const struct instrprof_function *a, const struct instrprof_function *b)
@@ -123,37 +123,37 @@ static bool have_same_shape(const struct instrprof_function *a, const struct ins
     return a->counter_count == b->counter_count && memcmp(a->sites, b->sites, sizeof a->sites) == 0;
 }
 
-static void add_alone(struct comparison *comparison, enum side side,
+static void add_alone(struct counter_overlap_sums *comparison, enum pair_side side,
                       const struct instrprof_function *function)
 {
     bool name_in_other = comparison->sides_by_name[function->name->id] >> !side & 1;
-    struct pair pair = {.side = side, .standing = name_in_other ? MISMATCHED : UNIQUE};
+    struct counter_pair pair = {.side = side, .state = name_in_other ? MISMATCHED : UNIQUE};
 
     pair.sides[side] = function;
     if (function->mark)
-        pair.standing = MARKED;
+        pair.state = MARKED;
     /* A version that never ran cannot disagree with another. */
-    if (pair.standing == MISMATCHED && !instrprof_largest_counter(function)) {
+    if (pair.state == MISMATCHED && !instrprof_largest_counter(function)) {
         tally(comparison, MATCHED, side, function);
         return;
     }
-    tally(comparison, pair.standing, side, function);
+    tally(comparison, pair.state, side, function);
     add_pair(comparison, pair);
 }
 
-static void add_both(struct comparison *comparison, const struct instrprof_function *base,
+static void add_both(struct counter_overlap_sums *comparison, const struct instrprof_function *base,
                      const struct instrprof_function *test)
 {
-    struct pair pair = {{base, test}, test->mark ? TEST : BASE, MATCHED};
+    struct counter_pair pair = {{base, test}, test->mark ? TEST : BASE, MATCHED};
 
     if (base->mark || test->mark)
-        pair.standing = MARKED;
-    for (enum side side = BASE; side <= TEST; side++)
+        pair.state = MARKED;
+    for (enum pair_side side = BASE; side <= TEST; side++)
         tally(comparison, pair.sides[side]->mark ? MARKED : MATCHED, side, pair.sides[side]);
     add_pair(comparison, pair);
 }
 
-static void match_side(struct comparison *comparison, enum side side)
+static void match_side(struct counter_overlap_sums *comparison, enum pair_side side)
 {
     const struct instrprof *own = comparison->profiles[side], *other = comparison->profiles[!side];
     enum instrprof_selection selection = comparison->settings->selection;
@@ -171,7 +171,8 @@ static void match_side(struct comparison *comparison, enum side side)
     }
 }
 
-static void survey_side(struct comparison *comparison, enum side side, const char *file)
+static void survey_side(struct counter_overlap_sums *comparison, enum pair_side side,
+                        const char *file)
 {
     const struct instrprof *profile = comparison->profiles[side];
     uint64_t functions = 0;
@@ -188,46 +189,47 @@ static void survey_side(struct comparison *comparison, enum side side, const cha
         remark("%s: every counter is zero, so nothing overlaps", file);
 }
 
-static bool has_metric(const struct totals *totals, size_t metric)
+static bool has_metric(const struct counter_totals *totals, size_t metric)
 {
     return metric == EDGE || totals->sums[metric][BASE] > 0 || totals->sums[metric][TEST] > 0;
 }
 
-static void add_sum_cells(struct grid *grid, const double sums[2])
+static void add_sum_cells(struct text_table *table, const double sums[2])
 {
-    grid_cell(grid, "%.0f", sums[BASE]);
-    grid_cell(grid, "%.0f", sums[TEST]);
+    text_table_cell(table, "%.0f", sums[BASE]);
+    text_table_cell(table, "%.0f", sums[TEST]);
 }
 
-static void print_figures(const struct comparison *comparison)
+static void print_figures(const struct counter_overlap_sums *comparison)
 {
-    struct grid grid = grid_with_titles("<metric\toverlap\tbase sum\ttest sum");
+    struct text_table table = text_table_with_titles("<metric\toverlap\tbase sum\ttest sum");
 
     for (size_t metric = 0; metric < METRICS; metric++)
         if (has_metric(&comparison->program, metric)) {
-            put_figure(comparison->report, &grid, metric_names[metric],
+            put_figure(comparison->report, &table, metric_names[metric],
                        comparison->overlap[metric]);
-            add_sum_cells(&grid, comparison->program.sums[metric]);
-            grid_end_row(&grid);
+            add_sum_cells(&table, comparison->program.sums[metric]);
+            text_table_end_row(&table);
         }
-    grid_print(&grid, NULL, &comparison->report->text);
+    text_table_print(&table, NULL, &comparison->report->text);
 }
 
-static void add_standing_row(struct grid *grid, const struct comparison *comparison,
-                             enum standing standing, enum side side)
+static void add_standing_row(struct text_table *table,
+                             const struct counter_overlap_sums *comparison, enum pair_state state,
+                             enum pair_side side)
 {
-    const struct totals *program = &comparison->program;
+    const struct counter_totals *program = &comparison->program;
 
-    grid_cell(grid, "%s", standing_names[standing][side]);
-    grid_count(grid, comparison->functions[standing][side]);
+    text_table_cell(table, "%s", standing_names[state][side]);
+    text_table_count(table, comparison->functions[state][side]);
     for (size_t metric = 0; metric < METRICS; metric++)
-        if (has_metric(program, metric) && (standing == MISMATCHED || standing == UNIQUE))
-            grid_percent(grid, share_of(comparison->by_standing[standing].sums[metric][side],
-                                        program->sums[metric][side]));
-    grid_end_row(grid);
+        if (has_metric(program, metric) && (state == MISMATCHED || state == UNIQUE))
+            text_table_percent(table, share_of(comparison->by_standing[state].sums[metric][side],
+                                               program->sums[metric][side]));
+    text_table_end_row(table);
 }
 
-static void print_standings(const struct comparison *comparison)
+static void print_standings(const struct counter_overlap_sums *comparison)
 {
     struct buffer titles = {0};
 
@@ -236,19 +238,19 @@ static void print_standings(const struct comparison *comparison)
         if (has_metric(&comparison->program, metric))
             buffer_printf(&titles, "\t%s share", metric_names[metric]);
     buffer_add_char(&titles, '\0');
-    struct grid grid = grid_with_titles(titles.data);
+    struct text_table table = text_table_with_titles(titles.data);
     buffer_deinit(&titles);
-    add_standing_row(&grid, comparison, MATCHED, TEST);
-    for (enum standing standing = MISMATCHED; standing < STANDINGS; standing++)
-        for (enum side side = BASE; side <= TEST; side++)
-            if (standing != MARKED || comparison->functions[standing][side])
-                add_standing_row(&grid, comparison, standing, side);
-    grid_print(&grid, NULL, &comparison->report->text);
+    add_standing_row(&table, comparison, MATCHED, TEST);
+    for (enum pair_state state = MISMATCHED; state < PAIR_STATES; state++)
+        for (enum pair_side side = BASE; side <= TEST; side++)
+            if (state != MARKED || comparison->functions[state][side])
+                add_standing_row(&table, comparison, state, side);
+    text_table_print(&table, NULL, &comparison->report->text);
 }
 
 static int compare_pairs(const void *left, const void *right)
 {
-    const struct pair *a = left, *b = right;
+    const struct counter_pair *a = left, *b = right;
     const struct instrprof_function *first = a->sides[a->side], *second = b->sides[b->side];
     int order = name_compare(first->name, second->name);
 
@@ -257,54 +259,57 @@ static int compare_pairs(const void *left, const void *right)
     return order ? order : COMPARE(a->side, b->side);
 }
 
-static void add_function_rows(struct grid *grid, struct report *report, const struct pair *pair)
+static void add_function_rows(struct text_table *table, struct overlap_report *report,
+                              const struct counter_pair *pair)
 {
     const struct instrprof_function *function = pair->sides[pair->side];
-    struct subject subject = {.name = function->name};
-    char *name = subject_text(report->keys, subject, true);
-    struct totals totals = totals_of(pair);
+    struct function_key key = {.name = function->name};
+    char *name = function_key_text(report->keys, key, true);
+    struct counter_totals totals = totals_of(pair);
     double overlap[METRICS] = {0};
 
-    if (pair->standing == MATCHED)
+    if (pair->state == MATCHED)
         score(pair, &totals, overlap);
     for (size_t metric = 0; metric < METRICS; metric++) {
         if (!has_metric(&totals, metric))
             continue;
-        grid_cell(grid, "%s", metric_names[metric]);
-        grid_percent(
-            grid, report_function_figure(report, metric_names[metric], subject, overlap[metric]));
-        add_sum_cells(grid, totals.sums[metric]);
+        text_table_cell(table, "%s", metric_names[metric]);
+        text_table_percent(
+            table, report_function_figure(report, metric_names[metric], key, overlap[metric]));
+        add_sum_cells(table, totals.sums[metric]);
         if (metric == EDGE)
-            grid_cell(grid, "%s  (%s, hash %ju, %u counters)", name,
-                      standing_names[pair->standing][pair->side], (uintmax_t)function->hash,
-                      function->counter_count);
-        grid_end_row(grid);
+            text_table_cell(table, "%s  (%s, hash %ju, %u counters)", name,
+                            standing_names[pair->state][pair->side], (uintmax_t)function->hash,
+                            function->counter_count);
+        text_table_end_row(table);
     }
     free(name);
 }
 
-static void print_listed(struct comparison *comparison)
+static void print_listed(struct counter_overlap_sums *comparison)
 {
-    struct grid grid = grid_with_titles("<metric\toverlap\tbase sum\ttest sum\t<function");
+    struct text_table table =
+        text_table_with_titles("<metric\toverlap\tbase sum\ttest sum\t<function");
 
     array_sort(&comparison->listed, compare_pairs);
     ARRAY_EACH(pair, &comparison->listed)
-        add_function_rows(&grid, comparison->report, pair);
-    grid_print(&grid, "By function:", &comparison->report->text);
+        add_function_rows(&table, comparison->report, pair);
+    text_table_print(&table, "By function:", &comparison->report->text);
 }
 
-void compare_counters(const struct any_profile pair[2], const struct settings *settings,
-                      struct report *report)
+void compare_counters(const struct any_profile pair[2], const struct overlap_options *settings,
+                      struct overlap_report *report)
 {
-    struct comparison comparison = {{&pair[BASE].instrprof, &pair[TEST].instrprof},
-                                    settings,
-                                    report,
-                                    .sides_by_name = xcalloc(report->keys->names.count, 1),
-                                    .ranking.wanted = settings->top};
+    struct counter_overlap_sums comparison = {{&pair[BASE].instrprof, &pair[TEST].instrprof},
+                                              settings,
+                                              report,
+                                              .sides_by_name =
+                                                  xcalloc(report->keys->names.count, 1),
+                                              .ranking.wanted = settings->top};
 
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         survey_side(&comparison, side, pair[side].name);
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         match_side(&comparison, side);
     print_figures(&comparison);
     print_standings(&comparison);

@@ -3,37 +3,37 @@
 #include "filters/overlap/compare.h"
 #include "filters/overlap/measures.h"
 
-struct weight {
+struct function_weight {
     uint64_t sum, largest;
     uint8_t mark;
 };
 
-struct weights {
-    struct weight *by_name;
+struct function_weights {
+    struct function_weight *by_name;
     uint64_t hot_threshold;
 };
 
-struct comparison {
-    const struct settings *settings;
-    struct report *report;
+struct function_overlap_sums {
+    const struct overlap_options *settings;
+    struct overlap_report *report;
     size_t name_count;
-    struct weights sides[2];
+    struct function_weights sides[2];
     double sums[2];
 
     double shape;
-    struct membership functions, hot_functions;
-    struct ranking ranking;
+    struct set_overlap functions, hot_functions;
+    struct difference_ranking ranking;
     ARRAY(const struct name *) listed;
 };
 
-static void weigh_counters(struct weights *weights, const struct instrprof *profile,
+static void weigh_counters(struct function_weights *weights, const struct instrprof *profile,
                            enum instrprof_selection selection)
 {
     struct summary summary = instrprof_summarize(profile, selection).counts;
 
     weights->hot_threshold = summary_threshold(&summary, SUMMARY_HOT_CUTOFF);
     ARRAY_EACH(function, &profile->functions) {
-        struct weight *weight = &weights->by_name[function->name->id];
+        struct function_weight *weight = &weights->by_name[function->name->id];
 
         if (!instrprof_is_selected(profile, function, selection))
             continue;
@@ -46,8 +46,9 @@ static void weigh_counters(struct weights *weights, const struct instrprof *prof
 }
 
 /* Against another sample profile, every inlinee counts as its own function. */
-static void weigh_samples(struct comparison *comparison, struct weights *weights,
-                          const struct profile *samples, const struct any_profile *other)
+static void weigh_samples(struct function_overlap_sums *comparison,
+                          struct function_weights *weights, const struct profile *samples,
+                          const struct any_profile *other)
 {
     struct sample_totals *folded = xcalloc(comparison->name_count, sizeof *folded);
     struct summary summary = profile_summarize(samples);
@@ -62,14 +63,14 @@ static void weigh_samples(struct comparison *comparison, struct weights *weights
     total_samples_by_function(samples, folded);
     for (size_t id = 0; id < comparison->name_count; id++)
         weights->by_name[id] =
-            (struct weight){.sum = folded[id].samples, .largest = folded[id].largest};
+            (struct function_weight){.sum = folded[id].samples, .largest = folded[id].largest};
     free(folded);
 }
 
-static void weigh_side(struct comparison *comparison, enum side side,
+static void weigh_side(struct function_overlap_sums *comparison, enum pair_side side,
                        const struct any_profile pair[2])
 {
-    struct weights *weights = &comparison->sides[side];
+    struct function_weights *weights = &comparison->sides[side];
     const struct any_profile *own = &pair[side];
 
     weights->by_name = xcalloc(comparison->name_count, sizeof *weights->by_name);
@@ -86,13 +87,13 @@ static void weigh_side(struct comparison *comparison, enum side side,
         remark("%s: every count is zero, so nothing overlaps", own->name);
 }
 
-static void add_function(struct comparison *comparison, const struct name *name)
+static void add_function(struct function_overlap_sums *comparison, const struct name *name)
 {
-    struct difference difference = {.subject.name = name};
+    struct function_difference difference = {.key.name = name};
     bool ran[2], hot[2];
 
-    for (enum side side = BASE; side <= TEST; side++) {
-        const struct weight *weight = &comparison->sides[side].by_name[name->id];
+    for (enum pair_side side = BASE; side <= TEST; side++) {
+        const struct function_weight *weight = &comparison->sides[side].by_name[name->id];
 
         difference.shares[side] = share_of((double)weight->sum, comparison->sums[side]);
         ran[side] = weight->sum || weight->mark;
@@ -107,60 +108,62 @@ static void add_function(struct comparison *comparison, const struct name *name)
         difference.remark = ran[BASE] ? "only in base" : "only in test";
     difference.common = MIN(difference.shares[BASE], difference.shares[TEST]);
     comparison->shape += difference.common;
-    membership_add(&comparison->functions, ran[BASE], ran[TEST]);
-    membership_add(&comparison->hot_functions, hot[BASE], hot[TEST]);
+    set_overlap_add(&comparison->functions, ran[BASE], ran[TEST]);
+    set_overlap_add(&comparison->hot_functions, hot[BASE], hot[TEST]);
     ranking_add(&comparison->ranking, difference);
-    if (is_listed(comparison->settings, comparison->report->keys, difference.subject,
+    if (is_listed(comparison->settings, comparison->report->keys, difference.key,
                   comparison->sides[TEST].by_name[name->id].largest, ran[BASE] && ran[TEST]))
         array_push(&comparison->listed, name);
 }
 
-static void print_figures(const struct comparison *comparison)
+static void print_figures(const struct function_overlap_sums *comparison)
 {
-    struct grid grid = grid_with_titles(FIGURE_TITLES);
+    struct text_table table = text_table_with_titles(FIGURE_TITLES);
 
-    put_figure(comparison->report, &grid, "shape", comparison->shape);
-    grid_end_row(&grid);
-    put_membership(comparison->report, &grid, "function", &comparison->functions);
-    put_membership(comparison->report, &grid, "hot-function", &comparison->hot_functions);
-    grid_print(&grid, "Compared function by function:", &comparison->report->text);
+    put_figure(comparison->report, &table, "shape", comparison->shape);
+    text_table_end_row(&table);
+    put_set_overlap(comparison->report, &table, "function", &comparison->functions);
+    put_set_overlap(comparison->report, &table, "hot-function", &comparison->hot_functions);
+    text_table_print(&table, "Compared function by function:", &comparison->report->text);
 }
 
-static void add_function_row(struct grid *grid, const struct comparison *comparison,
-                             struct subject subject)
+static void add_function_row(struct text_table *table,
+                             const struct function_overlap_sums *comparison,
+                             struct function_key key)
 {
-    char *name = subject_text(comparison->report->keys, subject, true);
+    char *name = function_key_text(comparison->report->keys, key, true);
     double shares[2];
 
-    for (enum side side = BASE; side <= TEST; side++) {
-        shares[side] = share_of((double)comparison->sides[side].by_name[subject.name->id].sum,
+    for (enum pair_side side = BASE; side <= TEST; side++) {
+        shares[side] = share_of((double)comparison->sides[side].by_name[key.name->id].sum,
                                 comparison->sums[side]);
-        grid_percent(grid, shares[side]);
+        text_table_percent(table, shares[side]);
     }
     double ratio = share_of(MIN(shares[BASE], shares[TEST]), MAX(shares[BASE], shares[TEST]));
-    grid_percent(grid, report_function_figure(comparison->report, "share-ratio", subject, ratio));
-    grid_cell(grid, "%s", name);
-    grid_end_row(grid);
+    text_table_percent(table,
+                       report_function_figure(comparison->report, "share-ratio", key, ratio));
+    text_table_cell(table, "%s", name);
+    text_table_end_row(table);
     free(name);
 }
 
-static void print_listed(struct comparison *comparison)
+static void print_listed(struct function_overlap_sums *comparison)
 {
-    struct grid grid = grid_with_titles("of base\tof test\tshare-ratio\t<function");
+    struct text_table table = text_table_with_titles("of base\tof test\tshare-ratio\t<function");
 
     array_sort(&comparison->listed, name_pointer_compare);
     ARRAY_EACH(name, &comparison->listed)
-        add_function_row(&grid, comparison, (struct subject){.name = *name});
-    grid_print(&grid, "By function:", &comparison->report->text);
+        add_function_row(&table, comparison, (struct function_key){.name = *name});
+    text_table_print(&table, "By function:", &comparison->report->text);
 }
 
-void compare_functions(const struct any_profile pair[2], const struct settings *settings,
-                       struct report *report)
+void compare_functions(const struct any_profile pair[2], const struct overlap_options *settings,
+                       struct overlap_report *report)
 {
-    struct comparison comparison = {settings, report, report->keys->names.count,
-                                    .ranking.wanted = settings->top};
+    struct function_overlap_sums comparison = {settings, report, report->keys->names.count,
+                                               .ranking.wanted = settings->top};
 
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         weigh_side(&comparison, side, pair);
     ARRAY_EACH(name, &report->keys->names)
         add_function(&comparison, *name);

@@ -3,38 +3,39 @@
 /* What would print as 0.000%. */
 #define NEGLIGIBLE 5e-6
 
-void put_figure(struct report *report, struct grid *grid, const char *metric, double value)
+void put_figure(struct overlap_report *report, struct text_table *table, const char *metric,
+                double value)
 {
-    grid_cell(grid, "%s", metric);
-    grid_percent(grid, report_figure(report, metric, value));
+    text_table_cell(table, "%s", metric);
+    text_table_percent(table, report_figure(report, metric, value));
 }
 
-void put_membership(struct report *report, struct grid *grid, const char *metric,
-                    const struct membership *membership)
+void put_set_overlap(struct overlap_report *report, struct text_table *table, const char *metric,
+                     const struct set_overlap *sets)
 {
-    uint64_t in_either = membership->both + membership->only[BASE] + membership->only[TEST];
+    uint64_t in_either = sets->both + sets->only[BASE] + sets->only[TEST];
 
-    put_figure(report, grid, metric, count_share(membership->both, in_either));
-    grid_count(grid, membership->both);
-    grid_count(grid, membership->only[BASE]);
-    grid_count(grid, membership->only[TEST]);
-    grid_end_row(grid);
+    put_figure(report, table, metric, count_share(sets->both, in_either));
+    text_table_count(table, sets->both);
+    text_table_count(table, sets->only[BASE]);
+    text_table_count(table, sets->only[TEST]);
+    text_table_end_row(table);
 }
 
-static double size_of(const struct difference *difference)
+static double size_of(const struct function_difference *difference)
 {
     return (difference->shares[BASE] + difference->shares[TEST]) / 2 - difference->common;
 }
 
 static int largest_first(const void *left, const void *right)
 {
-    const struct difference *a = left, *b = right;
+    const struct function_difference *a = left, *b = right;
     int order = COMPARE(size_of(b), size_of(a));
 
-    return order ? order : subject_compare(a->subject, b->subject);
+    return order ? order : function_key_compare(a->key, b->key);
 }
 
-static void trim(struct ranking *ranking)
+static void trim(struct difference_ranking *ranking)
 {
     array_sort(&ranking->kept, largest_first);
     if (ranking->kept.count <= ranking->wanted)
@@ -43,7 +44,7 @@ static void trim(struct ranking *ranking)
     ranking->least = size_of(&array_last(&ranking->kept));
 }
 
-void ranking_add(struct ranking *ranking, struct difference difference)
+void ranking_add(struct difference_ranking *ranking, struct function_difference difference)
 {
     if (!ranking->wanted || size_of(&difference) < MAX(ranking->least, NEGLIGIBLE))
         return;
@@ -52,24 +53,24 @@ void ranking_add(struct ranking *ranking, struct difference difference)
         trim(ranking);
 }
 
-void ranking_print(struct ranking *ranking, struct report *report)
+void ranking_print(struct difference_ranking *ranking, struct overlap_report *report)
 {
-    struct grid grid = grid_with_titles("lost\tof base\tof test\t<function");
+    struct text_table table = text_table_with_titles("lost\tof base\tof test\t<function");
 
     trim(ranking);
     ARRAY_EACH(difference, &ranking->kept) {
-        char *name = subject_text(report->keys, difference->subject, true);
+        char *name = function_key_text(report->keys, difference->key, true);
 
-        grid_percent(&grid, size_of(difference));
-        grid_percent(&grid, difference->shares[BASE]);
-        grid_percent(&grid, difference->shares[TEST]);
-        grid_cell(&grid, difference->remark ? "%s  (%s)" : "%s", name, difference->remark);
-        grid_end_row(&grid);
+        text_table_percent(&table, size_of(difference));
+        text_table_percent(&table, difference->shares[BASE]);
+        text_table_percent(&table, difference->shares[TEST]);
+        text_table_cell(&table, difference->remark ? "%s  (%s)" : "%s", name, difference->remark);
+        text_table_end_row(&table);
         free(name);
     }
     char *heading =
         xasprintf("Where most of the %s overlap is lost:", report->figures.items->metric);
-    grid_print(&grid, heading, &report->text);
+    text_table_print(&table, heading, &report->text);
     free(heading);
     array_deinit(&ranking->kept);
 }

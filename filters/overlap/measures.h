@@ -3,8 +3,8 @@
 #define FILTERS_OVERLAP_MEASURES_H
 
 #include "common/base/count.h"
-#include "filters/overlap/grid.h"
 #include "filters/overlap/report.h"
+#include "filters/overlap/text_table.h"
 
 /* Sums over a profile are real numbers, which do not saturate as counts do. */
 static inline double share_of(double part, double whole)
@@ -19,42 +19,43 @@ static inline double lesser_share(const uint64_t counts[2], const double sums[2]
 }
 
 /* How two sets meet. */
-struct membership {
+struct set_overlap {
     uint64_t both, only[2];
 };
 
-static inline void membership_add(struct membership *membership, bool in_base, bool in_test)
+static inline void set_overlap_add(struct set_overlap *sets, bool in_base, bool in_test)
 {
-    membership->both += in_base && in_test;
-    membership->only[BASE] += in_base && !in_test;
-    membership->only[TEST] += !in_base && in_test;
+    sets->both += in_base && in_test;
+    sets->only[BASE] += in_base && !in_test;
+    sets->only[TEST] += !in_base && in_test;
 }
 
 /* The columns of the two kinds of row below. */
 #define FIGURE_TITLES "<metric\toverlap\tin both\tonly in base\tonly in test"
 
 /* These report a figure and add its row, which after put_figure the caller must end. */
-void put_figure(struct report *report, struct grid *grid, const char *metric, double value);
-void put_membership(struct report *report, struct grid *grid, const char *metric,
-                    const struct membership *membership);
+void put_figure(struct overlap_report *report, struct text_table *table, const char *metric,
+                double value);
+void put_set_overlap(struct overlap_report *report, struct text_table *table, const char *metric,
+                     const struct set_overlap *sets);
 
 /* A function's part in what the main figure lacks to 100%. */
-struct difference {
-    struct subject subject;
+struct function_difference {
+    struct function_key key;
     double shares[2];
     double common; /* Its part in the figure. */
     const char *remark;
 };
 
 /* The largest differences. Zero all but `wanted` at first. */
-struct ranking {
+struct difference_ranking {
     size_t wanted;
-    ARRAY(struct difference) kept;
+    ARRAY(struct function_difference) kept;
     double least; /* Smaller ones cannot be among those wanted. */
 };
 
-void ranking_add(struct ranking *ranking, struct difference difference);
+void ranking_add(struct difference_ranking *ranking, struct function_difference difference);
 /* Adds it to the report's text, unless it is empty, and releases it. */
-void ranking_print(struct ranking *ranking, struct report *report);
+void ranking_print(struct difference_ranking *ranking, struct overlap_report *report);
 
 #endif

@@ -15,7 +15,8 @@ static void flatten_in_place(struct profile *profile)
     *profile = flat;
 }
 
-static void check_settings_apply(const struct any_profile pair[2], const struct settings *settings)
+static void check_settings_apply(const struct any_profile pair[2],
+                                 const struct overlap_options *settings)
 {
     bool any_instrumented = pair[BASE].is_instrumented || pair[TEST].is_instrumented;
 
@@ -23,15 +24,15 @@ static void check_settings_apply(const struct any_profile pair[2], const struct 
         fail("--similarity-cutoff needs two sample profiles; use --function or --value-cutoff");
     if (settings->selection == INSTRPROF_PLAIN_ONLY)
         return;
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         if ((pair[side].is_instrumented || !any_instrumented) &&
             !(pair[side].instrprof.flags & INSTRPROF_CONTEXT_SENSITIVE))
             fail("%s: --cs needs an instrumentation profile from -fcs-profile-generate",
                  pair[side].name);
 }
 
-static void compare(struct any_profile pair[2], const struct settings *settings,
-                    struct report *report)
+static void compare(struct any_profile pair[2], const struct overlap_options *settings,
+                    struct overlap_report *report)
 {
     unsigned unlike_samples = pair[BASE].samples.flags ^ pair[TEST].samples.flags;
     unsigned unlike_counters = pair[BASE].instrprof.flags ^ pair[TEST].instrprof.flags;
@@ -57,7 +58,7 @@ static void compare(struct any_profile pair[2], const struct settings *settings,
     }
 }
 
-static void write_report(const struct report *report, bool tsv, struct output *output)
+static void write_report(const struct overlap_report *report, bool tsv, struct output *output)
 {
     struct text rest = buffer_text(tsv ? &report->function_figures : &report->text);
 
@@ -70,11 +71,11 @@ static void write_report(const struct report *report, bool tsv, struct output *o
 }
 
 /* Returns whether every threshold is met. */
-static bool overlap(const struct cli *cli, const struct settings *settings, bool tsv,
+static bool overlap(const struct cli *cli, const struct overlap_options *settings, bool tsv,
                     const threshold_array *thresholds)
 {
     struct keys keys = {0};
-    struct report report = {.keys = &keys};
+    struct overlap_report report = {.keys = &keys};
     struct any_profile pair[2];
     struct output output;
     bool all_met = true;
@@ -97,7 +98,7 @@ static bool overlap(const struct cli *cli, const struct settings *settings, bool
 
 int main(int argc, char **argv)
 {
-    struct settings settings = {.top = 10, .value_cutoff = UINT64_MAX};
+    struct overlap_options settings = {.top = 10, .value_cutoff = UINT64_MAX};
     cli_strings threshold_arguments = {0};
     threshold_array thresholds = {0};
     bool tsv = false, context_sensitive = false;

@@ -6,40 +6,40 @@
 #include "common/intern/keys.h"
 
 /* Arrays of two go by side. */
-enum side { BASE, TEST };
+enum pair_side { BASE, TEST };
 
 extern const char *const side_names[2];
 
-struct figure {
+struct metric_value {
     const char *metric;
     double value;
 };
 
 /* A function, in a calling context if the profile has those. */
-struct subject {
+struct function_key {
     const struct name *name;
     const struct context *callers;
 };
 
-struct report {
+struct overlap_report {
     struct keys *keys;
-    ARRAY(struct figure) figures;   /* Of the whole program. The first is the main one. */
-    struct buffer function_figures; /* Lines of METRIC:FUNCTION, a tab and a fraction. */
+    ARRAY(struct metric_value) figures; /* Of the whole program. The first is the main one. */
+    struct buffer function_figures;     /* Lines of METRIC:FUNCTION, a tab and a fraction. */
     struct buffer text;
 };
 
-void report_deinit(struct report *report);
+void report_deinit(struct overlap_report *report);
 
 /* These keep a figure within 0 to 1, which rounding errors may have left, and return it. */
-double report_figure(struct report *report, const char *metric, double value);
-double report_function_figure(struct report *report, const char *metric, struct subject subject,
-                              double value);
+double report_figure(struct overlap_report *report, const char *metric, double value);
+double report_function_figure(struct overlap_report *report, const char *metric,
+                              struct function_key key, double value);
 
 /* Appends a tab, the fraction and a line end. */
 void add_fraction(struct buffer *out, double value);
 
-int subject_compare(struct subject a, struct subject b);
+int function_key_compare(struct function_key a, struct function_key b);
 /* With demangled names or as in the profile. The caller frees the result. */
-NEVER_NULL char *subject_text(struct keys *keys, struct subject subject, bool demangled);
+NEVER_NULL char *function_key_text(struct keys *keys, struct function_key key, bool demangled);
 
 #endif

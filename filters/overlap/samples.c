@@ -4,8 +4,8 @@
 #include "filters/overlap/measures.h"
 
 /* One top-level function or context, which one side may lack. */
-struct function {
-    struct subject subject;
+struct function_overlap {
+    struct function_key key;
     bool present[2];
     double sums[2], one_sided[2]; /* All its samples, and those in blocks that the other lacks. */
     uint64_t largest[2];
@@ -14,55 +14,56 @@ struct function {
     double shape, similarity;
 };
 
-struct comparison {
-    const struct settings *settings;
-    struct report *report;
+struct sample_overlap_sums {
+    const struct overlap_options *settings;
+    struct overlap_report *report;
     double sums[2], call_sums[2];
     uint64_t hot_thresholds[2];
 
-    struct function current;
+    struct function_overlap current;
     double similarity, shape, call_overlap;
     double lesser, greater, one_sided[2];
-    struct membership functions, hot_functions, hot_blocks;
+    struct set_overlap functions, hot_functions, hot_blocks;
     uint64_t other_checksums;
-    struct ranking ranking;
-    ARRAY(struct function) listed;
+    struct difference_ranking ranking;
+    ARRAY(struct function_overlap) listed;
 };
 
 /* Walks two finalized lists of function profiles side by side. */
-struct join {
+struct samples_join {
     const function_samples_array *lists[2];
     size_t next[2];
     const struct function_samples *all_samples[2]; /* One may be NULL. */
 };
 
-static int compare_places(const struct function_samples *a, const struct function_samples *b)
+static int compare_keys(const struct function_samples *a, const struct function_samples *b)
 {
     int order = location_compare(a->site, b->site);
 
     return order ? order
-                 : subject_compare((struct subject){a->name, a->callers},
-                                   (struct subject){b->name, b->callers});
+                 : function_key_compare((struct function_key){a->name, a->callers},
+                                        (struct function_key){b->name, b->callers});
 }
 
-static const struct function_samples *peek(const struct join *join, enum side side, size_t ahead)
+static const struct function_samples *peek(const struct samples_join *join, enum pair_side side,
+                                           size_t ahead)
 {
     const function_samples_array *list = join->lists[side];
 
     return join->next[side] + ahead < list->count ? list->items[join->next[side] + ahead] : NULL;
 }
 
-static bool has_another_version(const struct join *join, enum side side)
+static bool has_another_version(const struct samples_join *join, enum pair_side side)
 {
     const struct function_samples *samples = peek(join, side, 0), *after = peek(join, side, 1);
 
-    return after && after->name == samples->name && compare_places(samples, after) == 0;
+    return after && after->name == samples->name && compare_keys(samples, after) == 0;
 }
 
-static bool join_next(struct join *join)
+static bool join_next(struct samples_join *join)
 {
     const struct function_samples *base = peek(join, BASE, 0), *test = peek(join, TEST, 0);
-    int order = base && test ? compare_places(base, test) : COMPARE(!base, !test);
+    int order = base && test ? compare_keys(base, test) : COMPARE(!base, !test);
 
     if (!base && !test)
         return false;
@@ -77,18 +78,19 @@ static bool join_next(struct join *join)
     return true;
 }
 
-static bool is_hot(const struct comparison *comparison, enum side side, uint64_t count)
+static bool is_hot(const struct sample_overlap_sums *comparison, enum pair_side side,
+                   uint64_t count)
 {
     return count && count >= comparison->hot_thresholds[side];
 }
 
-static void add_block(struct comparison *comparison, const struct line *base,
+static void add_block(struct sample_overlap_sums *comparison, const struct line *base,
                       const struct line *test)
 {
     uint64_t counts[2] = {base ? base->count : 0, test ? test->count : 0};
-    struct function *function = &comparison->current;
+    struct function_overlap *function = &comparison->current;
 
-    for (enum side side = BASE; side <= TEST; side++) {
+    for (enum pair_side side = BASE; side <= TEST; side++) {
         function->largest[side] = MAX(function->largest[side], counts[side]);
         function->one_sided[side] += base && test ? 0 : (double)counts[side];
     }
@@ -97,11 +99,11 @@ static void add_block(struct comparison *comparison, const struct line *base,
     function->distance += __builtin_fabs(share_of((double)counts[BASE], function->sums[BASE]) -
                                          share_of((double)counts[TEST], function->sums[TEST]));
     function->shape += lesser_share(counts, comparison->sums);
-    membership_add(&comparison->hot_blocks, is_hot(comparison, BASE, counts[BASE]),
-                   is_hot(comparison, TEST, counts[TEST]));
+    set_overlap_add(&comparison->hot_blocks, is_hot(comparison, BASE, counts[BASE]),
+                    is_hot(comparison, TEST, counts[TEST]));
 }
 
-static void add_lines(struct comparison *comparison, const struct function_samples *base,
+static void add_lines(struct sample_overlap_sums *comparison, const struct function_samples *base,
                       const struct function_samples *test)
 {
     for (size_t b = 0, t = 0; b < base->lines.count || t < test->lines.count;) {
@@ -116,7 +118,7 @@ static void add_lines(struct comparison *comparison, const struct function_sampl
     }
 }
 
-static void add_calls(struct comparison *comparison, const target_array *base,
+static void add_calls(struct sample_overlap_sums *comparison, const target_array *base,
                       const target_array *test)
 {
     for (size_t b = 0, t = 0; b < base->count && t < test->count;) {
@@ -133,7 +135,7 @@ static void add_calls(struct comparison *comparison, const target_array *base,
     }
 }
 
-static void add_functions(struct comparison *comparison,
+static void add_functions(struct sample_overlap_sums *comparison,
                           const struct function_samples *const all_samples[2])
 {
     static const struct function_samples absent;
@@ -142,7 +144,8 @@ static void add_functions(struct comparison *comparison,
 
     add_lines(comparison, base, test);
     add_calls(comparison, &base->targets, &test->targets);
-    for (struct join join = {.lists = {&base->inlinees, &test->inlinees}}; join_next(&join);)
+    for (struct samples_join join = {.lists = {&base->inlinees, &test->inlinees}};
+         join_next(&join);)
         add_functions(comparison, join.all_samples);
 }
 
@@ -157,16 +160,16 @@ static double samples_in(const struct function_samples *samples)
     return sum;
 }
 
-static void measure_function(struct comparison *comparison,
+static void measure_function(struct sample_overlap_sums *comparison,
                              const struct function_samples *const all_samples[2])
 {
-    struct function *function = &comparison->current;
+    struct function_overlap *function = &comparison->current;
 
-    *function = (struct function){0};
-    for (enum side side = BASE; side <= TEST; side++)
+    *function = (struct function_overlap){0};
+    for (enum pair_side side = BASE; side <= TEST; side++)
         if (all_samples[side]) {
-            function->subject =
-                (struct subject){all_samples[side]->name, all_samples[side]->callers};
+            function->key =
+                (struct function_key){all_samples[side]->name, all_samples[side]->callers};
             function->present[side] = true;
             function->sums[side] = samples_in(all_samples[side]);
         }
@@ -175,13 +178,13 @@ static void measure_function(struct comparison *comparison,
                                    all_samples[BASE]->checksum != all_samples[TEST]->checksum;
 }
 
-static void add_function(struct comparison *comparison, struct function *function)
+static void add_function(struct sample_overlap_sums *comparison, struct function_overlap *function)
 {
-    struct difference difference = {function->subject, .common = function->shape};
+    struct function_difference difference = {function->key, .common = function->shape};
     bool matched = function->present[BASE] && function->present[TEST];
     double *shares = difference.shares;
 
-    for (enum side side = BASE; side <= TEST; side++) {
+    for (enum pair_side side = BASE; side <= TEST; side++) {
         shares[side] = share_of(function->sums[side], comparison->sums[side]);
         comparison->one_sided[side] += function->one_sided[side];
     }
@@ -194,17 +197,17 @@ static void add_function(struct comparison *comparison, struct function *functio
     comparison->shape += function->shape;
     comparison->lesser += function->lesser;
     comparison->greater += function->greater;
-    membership_add(&comparison->functions, function->present[BASE], function->present[TEST]);
-    membership_add(&comparison->hot_functions, is_hot(comparison, BASE, function->largest[BASE]),
-                   is_hot(comparison, TEST, function->largest[TEST]));
+    set_overlap_add(&comparison->functions, function->present[BASE], function->present[TEST]);
+    set_overlap_add(&comparison->hot_functions, is_hot(comparison, BASE, function->largest[BASE]),
+                    is_hot(comparison, TEST, function->largest[TEST]));
     ranking_add(&comparison->ranking, difference);
     if ((matched && MAX(function->similarity, 0) < comparison->settings->similar_below) ||
-        is_listed(comparison->settings, comparison->report->keys, function->subject,
+        is_listed(comparison->settings, comparison->report->keys, function->key,
                   function->largest[TEST], matched))
         array_push(&comparison->listed, *function);
 }
 
-static void survey_side(struct comparison *comparison, enum side side,
+static void survey_side(struct sample_overlap_sums *comparison, enum pair_side side,
                         const struct any_profile *file)
 {
     struct summary summary = profile_summarize(&file->samples);
@@ -222,78 +225,80 @@ static void survey_side(struct comparison *comparison, enum side side,
         remark("%s: every count is zero, so nothing overlaps", file->name);
 }
 
-static void print_figures(const struct comparison *comparison)
+static void print_figures(const struct sample_overlap_sums *comparison)
 {
-    struct report *report = comparison->report;
-    struct grid grid = grid_with_titles(FIGURE_TITLES);
+    struct overlap_report *report = comparison->report;
+    struct text_table table = text_table_with_titles(FIGURE_TITLES);
 
-    put_figure(report, &grid, "shape", comparison->shape);
-    grid_end_row(&grid);
-    put_figure(report, &grid, "similarity", comparison->similarity);
-    grid_end_row(&grid);
-    put_figure(report, &grid, "block", share_of(comparison->lesser, comparison->greater));
-    grid_cell(&grid, "-");
-    for (enum side side = BASE; side <= TEST; side++)
-        grid_percent(&grid, share_of(comparison->one_sided[side], comparison->sums[side]));
-    grid_end_row(&grid);
+    put_figure(report, &table, "shape", comparison->shape);
+    text_table_end_row(&table);
+    put_figure(report, &table, "similarity", comparison->similarity);
+    text_table_end_row(&table);
+    put_figure(report, &table, "block", share_of(comparison->lesser, comparison->greater));
+    text_table_cell(&table, "-");
+    for (enum pair_side side = BASE; side <= TEST; side++)
+        text_table_percent(&table, share_of(comparison->one_sided[side], comparison->sums[side]));
+    text_table_end_row(&table);
     if (comparison->call_sums[BASE] > 0 || comparison->call_sums[TEST] > 0) {
-        put_figure(report, &grid, "call-target", comparison->call_overlap);
-        grid_end_row(&grid);
+        put_figure(report, &table, "call-target", comparison->call_overlap);
+        text_table_end_row(&table);
     }
-    put_membership(report, &grid, "function", &comparison->functions);
-    put_membership(report, &grid, "hot-function", &comparison->hot_functions);
-    put_membership(report, &grid, "hot-block", &comparison->hot_blocks);
-    grid_print(&grid, NULL, &report->text);
+    put_set_overlap(report, &table, "function", &comparison->functions);
+    put_set_overlap(report, &table, "hot-function", &comparison->hot_functions);
+    put_set_overlap(report, &table, "hot-block", &comparison->hot_blocks);
+    text_table_print(&table, NULL, &report->text);
 }
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const struct function *a = left, *b = right;
+    const struct function_overlap *a = left, *b = right;
     int order = COMPARE(b->sums[BASE], a->sums[BASE]);
 
-    return order ? order : subject_compare(a->subject, b->subject);
+    return order ? order : function_key_compare(a->key, b->key);
 }
 
-static void add_function_row(struct grid *grid, const struct comparison *comparison,
-                             const struct function *function)
+static void add_function_row(struct text_table *table, const struct sample_overlap_sums *comparison,
+                             const struct function_overlap *function)
 {
-    struct report *report = comparison->report;
-    char *name = subject_text(report->keys, function->subject, true);
+    struct overlap_report *report = comparison->report;
+    char *name = function_key_text(report->keys, function->key, true);
 
-    for (enum side side = BASE; side <= TEST; side++)
-        grid_percent(grid, share_of(function->sums[side], comparison->sums[side]));
-    grid_percent(grid, report_function_figure(report, "similarity", function->subject,
-                                              function->similarity));
-    grid_percent(grid, report_function_figure(report, "block", function->subject,
+    for (enum pair_side side = BASE; side <= TEST; side++)
+        text_table_percent(table, share_of(function->sums[side], comparison->sums[side]));
+    text_table_percent(
+        table, report_function_figure(report, "similarity", function->key, function->similarity));
+    text_table_percent(table,
+                       report_function_figure(report, "block", function->key,
                                               share_of(function->lesser, function->greater)));
-    for (enum side side = BASE; side <= TEST; side++)
-        grid_percent(grid, share_of(function->one_sided[side], function->sums[side]));
-    for (enum side side = BASE; side <= TEST; side++)
-        grid_cell(grid, "%.0f", function->sums[side]);
-    grid_cell(grid, "%s", name);
-    grid_end_row(grid);
+    for (enum pair_side side = BASE; side <= TEST; side++)
+        text_table_percent(table, share_of(function->one_sided[side], function->sums[side]));
+    for (enum pair_side side = BASE; side <= TEST; side++)
+        text_table_cell(table, "%.0f", function->sums[side]);
+    text_table_cell(table, "%s", name);
+    text_table_end_row(table);
     free(name);
 }
 
-static void print_listed(struct comparison *comparison)
+static void print_listed(struct sample_overlap_sums *comparison)
 {
-    struct grid grid =
-        grid_with_titles("of base\tof test\tsimilarity\tblock\tonly in base\tonly in test\t"
-                         "base samples\ttest samples\t<function");
+    struct text_table table =
+        text_table_with_titles("of base\tof test\tsimilarity\tblock\tonly in base\tonly in test\t"
+                               "base samples\ttest samples\t<function");
 
     array_sort(&comparison->listed, heaviest_first);
     ARRAY_EACH(function, &comparison->listed)
-        add_function_row(&grid, comparison, function);
-    grid_print(&grid, "By function:", &comparison->report->text);
+        add_function_row(&table, comparison, function);
+    text_table_print(&table, "By function:", &comparison->report->text);
 }
 
-void compare_samples(const struct any_profile pair[2], const struct settings *settings,
-                     struct report *report)
+void compare_samples(const struct any_profile pair[2], const struct overlap_options *settings,
+                     struct overlap_report *report)
 {
-    struct comparison comparison = {settings, report, .ranking.wanted = settings->top};
-    struct join join = {.lists = {&pair[BASE].samples.functions, &pair[TEST].samples.functions}};
+    struct sample_overlap_sums comparison = {settings, report, .ranking.wanted = settings->top};
+    struct samples_join join = {
+        .lists = {&pair[BASE].samples.functions, &pair[TEST].samples.functions}};
 
-    for (enum side side = BASE; side <= TEST; side++)
+    for (enum pair_side side = BASE; side <= TEST; side++)
         survey_side(&comparison, side, &pair[side]);
     while (join_next(&join)) {
         measure_function(&comparison, join.all_samples);

@@ -22,7 +22,7 @@ struct threshold threshold_parse(const char *argument)
     return threshold;
 }
 
-static void remark_missing(struct text metric, const struct report *report)
+static void remark_missing(struct text metric, const struct overlap_report *report)
 {
     struct buffer list = {0};
 
@@ -33,7 +33,7 @@ static void remark_missing(struct text metric, const struct report *report)
     buffer_deinit(&list);
 }
 
-bool threshold_is_met(struct threshold threshold, const struct report *report)
+bool threshold_is_met(struct threshold threshold, const struct overlap_report *report)
 {
     ARRAY_EACH(figure, &report->figures) {
         if (threshold.metric.size && !text_is_any_case(threshold.metric, figure->metric))

@@ -13,6 +13,6 @@ struct threshold {
 struct threshold threshold_parse(const char *argument);
 
 /* Says so if it is not met. */
-bool threshold_is_met(struct threshold threshold, const struct report *report);
+bool threshold_is_met(struct threshold threshold, const struct overlap_report *report);
 
 #endif

@@ -5,7 +5,7 @@
 /* A scaled function's largest counter becomes this many times the threshold. */
 enum { MARGIN = 3 };
 
-struct versions {
+struct function_versions {
     struct instrprof_function *last;
     size_t count;
     uint64_t largest;
@@ -17,8 +17,8 @@ static void default_to(uint64_t *threshold, const struct summary *summary, uint3
         *threshold = summary_threshold(summary, cutoff);
 }
 
-static void derive_thresholds(struct thresholds *thresholds, const struct instrprof *instrprof,
-                              const struct profile *samples)
+static void derive_thresholds(struct supplement_thresholds *thresholds,
+                              const struct instrprof *instrprof, const struct profile *samples)
 {
     struct summary counted = instrprof_summarize(instrprof, INSTRPROF_ALL).counts;
     struct summary sampled = profile_summarize(samples);
@@ -46,8 +46,8 @@ static void scale(struct instrprof_function *function, uint64_t from, uint64_t t
 }
 
 /* False if there is nothing to raise. */
-static bool raise_function(struct instrprof_function *function, const struct thresholds *thresholds,
-                           struct change *change)
+static bool raise_function(struct instrprof_function *function,
+                           const struct supplement_thresholds *thresholds, struct change *change)
 {
     uint64_t threshold =
         change->heat == HOTNESS_HOT ? thresholds->instrprof_hot : thresholds->instrprof_cold;
@@ -73,8 +73,8 @@ static bool raise_function(struct instrprof_function *function, const struct thr
 }
 
 /* False if the function needs no change. */
-static bool decide(const struct versions *versions, const struct sample_totals *folded,
-                   const struct thresholds *thresholds, struct change *change)
+static bool decide(const struct function_versions *versions, const struct sample_totals *folded,
+                   const struct supplement_thresholds *thresholds, struct change *change)
 {
     if (!change->sample_count || change->sample_count < thresholds->sample_cold ||
         versions->largest > thresholds->instrprof_cold)
@@ -94,16 +94,16 @@ static int most_sampled_first(const void *left, const void *right)
 }
 
 struct changes supplement_profile(struct instrprof *instrprof, const struct profile *samples,
-                                  struct thresholds *thresholds)
+                                  struct supplement_thresholds *thresholds)
 {
     const struct keys *keys = instrprof->keys;
-    struct versions *versions = xcalloc(keys->names.count, sizeof *versions);
+    struct function_versions *versions = xcalloc(keys->names.count, sizeof *versions);
     struct sample_totals *folded = xcalloc(keys->names.count, sizeof *folded);
     struct changes changes = {0};
 
     derive_thresholds(thresholds, instrprof, samples);
     ARRAY_EACH(function, &instrprof->functions) {
-        struct versions *of_name = &versions[function->name->id];
+        struct function_versions *of_name = &versions[function->name->id];
 
         of_name->last = function;
         of_name->largest = MAX(of_name->largest, instrprof_largest_counter(function));

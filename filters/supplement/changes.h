@@ -5,13 +5,13 @@
 #include "common/instrprof/instrprof.h"
 
 /* A threshold of 0 is taken from its profile's summary. */
-struct thresholds {
+struct supplement_thresholds {
     uint64_t instrprof_hot, instrprof_cold, sample_hot, sample_cold;
     uint64_t min_counters;
     double zero_share;
 };
 
-enum action {
+enum change_action {
     ACTION_MARKED,
     ACTION_SCALED,
     ACTION_TOO_SMALL,
@@ -23,7 +23,7 @@ enum action {
 /* A function that is warm or hot in the samples and cold in the counters, and what was done. */
 struct change {
     const struct name *name;
-    enum action action;
+    enum change_action action;
     enum hotness heat;
     uint64_t sample_count;
     uint32_t counters, zeros;
@@ -37,6 +37,6 @@ struct changes {
 
 /* Changes `instr`, and fills in the thresholds that were 0. Both profiles must be finalized. */
 struct changes supplement_profile(struct instrprof *instrprof, const struct profile *samples,
-                                  struct thresholds *thresholds);
+                                  struct supplement_thresholds *thresholds);
 
 #endif

@@ -10,7 +10,7 @@ static const char *heat_word(enum hotness heat)
     return heat == HOTNESS_HOT ? "hot" : "warm";
 }
 
-static const char *action_word(enum action action)
+static const char *action_word(enum change_action action)
 {
     if (action == ACTION_MARKED)
         return "marked";
@@ -18,7 +18,7 @@ static const char *action_word(enum action action)
 }
 
 static void add_reason(struct buffer *out, const struct change *change,
-                       const struct thresholds *thresholds)
+                       const struct supplement_thresholds *thresholds)
 {
     switch (change->action) {
     case ACTION_MARKED:
@@ -41,8 +41,8 @@ static void add_reason(struct buffer *out, const struct change *change,
     }
 }
 
-static void remark_change(const struct change *change, const struct thresholds *thresholds,
-                          struct keys *keys)
+static void remark_change(const struct change *change,
+                          const struct supplement_thresholds *thresholds, struct keys *keys)
 {
     char *name = demangle_instrumented(keys, change->name);
     struct buffer reason = {0};
@@ -54,7 +54,7 @@ static void remark_change(const struct change *change, const struct thresholds *
     free(name);
 }
 
-void report_briefly(const struct changes *changes, const struct thresholds *thresholds,
+void report_briefly(const struct changes *changes, const struct supplement_thresholds *thresholds,
                     struct keys *keys)
 {
     size_t totals[ACTION_COUNT] = {0}, shown = 0, marked_hot = 0;
@@ -79,7 +79,7 @@ void report_briefly(const struct changes *changes, const struct thresholds *thre
         remark("the two profiles have no function in common; check that they are of one program");
 }
 
-void report_fully(const struct changes *changes, const struct thresholds *thresholds,
+void report_fully(const struct changes *changes, const struct supplement_thresholds *thresholds,
                   struct output *output)
 {
     ARRAY_EACH(change, &changes->list) {

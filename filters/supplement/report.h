@@ -6,11 +6,11 @@
 #include "filters/supplement/changes.h"
 
 /* The most sampled changes and a summary, on standard error. */
-void report_briefly(const struct changes *changes, const struct thresholds *thresholds,
+void report_briefly(const struct changes *changes, const struct supplement_thresholds *thresholds,
                     struct keys *keys);
 
 /* A line of tab-separated fields for every change. */
-void report_fully(const struct changes *changes, const struct thresholds *thresholds,
+void report_fully(const struct changes *changes, const struct supplement_thresholds *thresholds,
                   struct output *output);
 
 #endif

@@ -28,7 +28,7 @@ static void remark_if_marks_are_misread(const struct any_profile *counted)
             }
 }
 
-static void supplement(const struct cli *cli, struct thresholds *thresholds,
+static void supplement(const struct cli *cli, struct supplement_thresholds *thresholds,
                        const char *report_path)
 {
     struct any_profile pair[2];
@@ -59,7 +59,7 @@ static void supplement(const struct cli *cli, struct thresholds *thresholds,
 
 int main(int argc, char **argv)
 {
-    struct thresholds thresholds = {.min_counters = 10, .zero_share = 0.7};
+    struct supplement_thresholds thresholds = {.min_counters = 10, .zero_share = 0.7};
     const char *report_path = NULL;
     const struct cli_option options[] = {
         {0, "instr-cold", CLI_NUMBER(&thresholds.instrprof_cold, "N", 1, UINT64_MAX),
