@@ -4,7 +4,7 @@
 
 enum { MOST_FAULTS = 20 };
 
-struct findings {
+struct check_totals {
     uint64_t records, faults;
 };
 
@@ -23,36 +23,36 @@ static void check_meaning(const struct parser *parser, const struct record *reco
                     record_spelling(record->type));
 }
 
-static void read_all(struct reader *reader, struct findings *findings)
+static void read_all(struct reader *reader, struct check_totals *totals)
 {
     jmp_buf next_line;
 
     reader->parser.recovery = &next_line;
     if (setjmp(next_line) != 0)
-        findings->faults++;
+        totals->faults++;
     for (const struct record *record;
-         findings->faults < MOST_FAULTS && (record = reader_next(reader)); findings->records++)
+         totals->faults < MOST_FAULTS && (record = reader_next(reader)); totals->records++)
         check_meaning(&reader->parser, record);
     reader->parser.recovery = NULL;
 }
 
 int check_streams(const struct cli *cli)
 {
-    struct findings findings = {0};
+    struct check_totals totals = {0};
     struct keys keys = {0};
     struct reader reader;
     struct output output;
 
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
-    read_all(&reader, &findings);
+    read_all(&reader, &totals);
     reader_close(&reader);
     keys_deinit(&keys);
-    if (findings.faults == MOST_FAULTS)
+    if (totals.faults == MOST_FAULTS)
         remark("stopped after %d faults", MOST_FAULTS);
-    if (findings.faults)
+    if (totals.faults)
         return EXIT_FAILURE;
     output_open(&output, cli->output);
-    output_printf(&output, "valid records: %ju\n", (uintmax_t)findings.records);
+    output_printf(&output, "valid records: %ju\n", (uintmax_t)totals.records);
     output_close(&output);
     return EXIT_SUCCESS;
 }

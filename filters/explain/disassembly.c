@@ -105,8 +105,8 @@ static void print_operation(struct buffer *out, csh decoder, const struct binary
 
 static void print_symbol(struct view *view, const struct function *function)
 {
-    view_add_title(view,
-                   name_of(view->titles.keys, text_of(*function->symbol ? function->symbol : "?")));
+    view_add_name(view,
+                  name_of(view->names.keys, text_of(*function->symbol ? function->symbol : "?")));
 }
 
 static void print_notes(struct view *view, struct function *function,
@@ -197,15 +197,15 @@ static void print_rest(struct view *view, struct census *census)
     }
 }
 
-void show_disassembly(struct view *view, const struct subject *subject)
+void show_disassembly(struct view *view, const struct loaded_profile *loaded)
 {
     struct census census = {.functions = TABLE_OF(struct counted_function)};
     uint64_t shown = 0;
 
-    TABLE_EACH(struct event, event, &subject->events)
-        count_event(&census, subject->binaries, event);
-    binary_set_check(subject->binaries);
-    if (census.elsewhere == subject->events.count)
+    TABLE_EACH(struct event, event, &loaded->events)
+        count_event(&census, loaded->binaries, event);
+    binary_set_check(loaded->binaries);
+    if (census.elsewhere == loaded->events.count)
         fail("no address lies in a function of a binary at hand; give the sampled binary with -b");
     table_sort(&census.functions, hottest_function_first);
     TABLE_EACH(struct counted_function, counted, &census.functions) {

@@ -1,6 +1,6 @@
 /* Source files with counts beside the lines. */
 #include "common/base/count.h"
-#include "filters/explain/listing.h"
+#include "filters/explain/source_text.h"
 
 static void add_source_text(struct buffer *out, struct text text)
 {
@@ -11,20 +11,23 @@ static void add_source_text(struct buffer *out, struct text text)
     add_printable(out, text, "");
 }
 
-static void print_line(struct view *view, const struct shown_line *line, bool has_text)
+static void print_line(struct view *view, const struct excerpt_line *line, bool has_text)
 {
     struct buffer *out = &view->output.buffer;
+    uint64_t sum = 0;
 
-    if (line->counted)
-        buffer_printf(out, "%14ju", (uintmax_t)line->counted->counts[0]);
+    ARRAY_EACH(counted, &line->counted)
+        sum = count_add(sum, counted->counts[0]);
+    if (line->counted.count)
+        buffer_printf(out, "%14ju", (uintmax_t)sum);
     else
         buffer_printf(out, "%14s", "");
     buffer_printf(out, " %6ju | ", (uintmax_t)line->number);
-    if (has_text || !line->counted) {
+    if (has_text || !line->counted.count) {
         add_source_text(out, line->text);
     } else {
         buffer_add_string(out, "in ");
-        view_add_title(view, line->counted->function);
+        view_add_name(view, line->counted.items[0].key.function);
     }
     output_printf(&view->output, "\n");
 }
@@ -35,8 +38,11 @@ static void print_file(struct view *view, const struct counted_file *file)
     bool has_text = excerpt.content.size > 0;
 
     add_printable(&view->output.buffer, label_text(file->path), "");
-    if (excerpt.problem)
-        output_printf(&view->output, " (%s; see --path-map)", excerpt.problem);
+    if (excerpt.note) {
+        buffer_add_string(&view->output.buffer, " (");
+        add_printable(&view->output.buffer, text_of(excerpt.note), "");
+        buffer_add_char(&view->output.buffer, ')');
+    }
     output_printf(&view->output, "\n");
     ARRAY_EACH(line, &excerpt.lines) {
         if (has_text && line != excerpt.lines.items && line->number > line[-1].number + 1)
@@ -47,22 +53,22 @@ static void print_file(struct view *view, const struct counted_file *file)
     excerpt_deinit(&excerpt);
 }
 
-void show_source(struct view *view, struct subject *subject)
+void show_source(struct view *view, struct loaded_profile *loaded)
 {
-    struct listing listing;
+    struct line_counts counts;
 
-    if (subject->instrumented)
+    if (loaded->instrumented)
         fail("counters have no source lines; llvm-cov shows those of a coverage build");
-    listing_init(&listing);
-    listing_add(&listing, subject, 0);
-    listing_finish(&listing);
-    if (!listing.files.count)
+    line_counts_init(&counts);
+    line_counts_add(&counts, loaded, 0);
+    line_counts_finish(&counts);
+    if (!counts.files.count)
         fail("the profile does not say where its functions are defined; give the profiled binary "
              "with -b");
-    for (size_t i = 0; i < MIN(view->limit, listing.files.count); i++)
-        print_file(view, &listing.files.items[i]);
-    if (listing.unplaced[0])
+    for (size_t i = 0; i < MIN(view->limit, counts.files.count); i++)
+        print_file(view, &counts.files.items[i]);
+    if (counts.without_line[0])
         output_printf(&view->output, "%.1f%% of the counts have no known line.\n",
-                      100 * count_share(listing.unplaced[0], listing.totals[0]));
-    listing_deinit(&listing);
+                      100 * count_share(counts.without_line[0], counts.totals[0]));
+    line_counts_deinit(&counts);
 }

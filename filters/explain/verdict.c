@@ -4,10 +4,10 @@
 
 #include <ctype.h>
 
-static void judge_samples(struct buffer *out, const struct subject *subject)
+static void judge_samples(struct buffer *out, const struct loaded_profile *loaded)
 {
-    struct noise noise = profile_noise(&subject->profile, subject->symbolized);
-    char *advice = noise_advice(noise, subject->symbolized);
+    struct noise noise = profile_noise(&loaded->profile, loaded->symbolized);
+    char *advice = noise_advice(noise, loaded->symbolized);
 
     if (advice)
         buffer_printf(out, "%c%s.\n", toupper((unsigned char)advice[0]), advice + 1);
@@ -41,19 +41,19 @@ static bool has_hashed_names(const struct profile *profile)
     return false;
 }
 
-void write_verdict(struct buffer *out, const struct subject *subject)
+void write_verdict(struct buffer *out, const struct loaded_profile *loaded)
 {
-    const struct profile *profile = &subject->profile;
+    const struct profile *profile = &loaded->profile;
     double elsewhere =
-        count_share(subject->other_samples, count_add(subject->other_samples, subject->symbolized));
+        count_share(loaded->other_samples, count_add(loaded->other_samples, loaded->symbolized));
 
-    if (subject->instrumented) {
+    if (loaded->instrumented) {
         buffer_add_string(out, "The counts are exact. Compare them with samples from production, "
                                "with overlap, to see whether the training was typical.\n");
         return;
     }
-    judge_samples(out, subject);
-    if (subject->symbolized && elsewhere >= 0.1)
+    judge_samples(out, loaded);
+    if (loaded->symbolized && elsewhere >= 0.1)
         buffer_printf(out,
                       "%.0f%% of the samples lie in other binaries. See them with perf2ranges "
                       "--list, and give those that you build to symbolize with -b.\n",

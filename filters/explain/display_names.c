@@ -1,4 +1,4 @@
-#include "filters/explain/titles.h"
+#include "filters/explain/display_names.h"
 
 #include "common/intern/demangle.h"
 
@@ -19,14 +19,14 @@ static bool starts_operator(struct text before)
 }
 
 /* Template arguments can run to thousands of characters, which hide the function's own name. */
-static void elide_long_arguments(char *title)
+static void elide_long_arguments(char *shown)
 {
     enum { LONGEST_KEPT = 40 };
-    char *out = title, *opening = NULL;
+    char *out = shown, *opening = NULL;
     size_t depth = 0;
 
-    for (const char *in = title; *in; in++) {
-        bool in_operator = starts_operator((struct text){title, (size_t)(out - title)});
+    for (const char *in = shown; *in; in++) {
+        bool in_operator = starts_operator((struct text){shown, (size_t)(out - shown)});
 
         if (*in == '<' && !in_operator && depth++ == 0)
             opening = out;
@@ -39,39 +39,39 @@ static void elide_long_arguments(char *title)
     *out = '\0';
 }
 
-static char *make_title(const struct titles *titles, const struct name *name)
+static char *make_display_name(const struct display_names *names, const struct name *name)
 {
     static const char unique[] = ".__uniq.";
 
-    if (titles->mangled || !name->text)
-        return xstrdup(name_shown(titles->keys, name));
-    char *title = demangle(name->text, titles->with_parameters);
-    if (!titles->with_parameters && strcmp(title, name->text) != 0)
-        elide_long_arguments(title);
-    char *suffix = strstr(title, unique);
-    if (suffix && suffix > title) {
+    if (names->mangled || !name->text)
+        return xstrdup(name_shown(names->keys, name));
+    char *shown = demangle(name->text, names->with_parameters);
+    if (!names->with_parameters && strcmp(shown, name->text) != 0)
+        elide_long_arguments(shown);
+    char *suffix = strstr(shown, unique);
+    if (suffix && suffix > shown) {
         const char *rest = suffix + strlen(unique);
 
         rest += strspn(rest, "0123456789");
         memmove(suffix, rest, strlen(rest) + 1);
     }
-    return title;
+    return shown;
 }
 
-const char *title_of(struct titles *titles, const struct name *name)
+const char *display_name(struct display_names *names, const struct name *name)
 {
-    char **title = array_slot(&titles->by_name, name->id);
+    char **shown = array_slot(&names->by_name, name->id);
 
-    if (!*title)
-        *title = make_title(titles, name);
-    return *title;
+    if (!*shown)
+        *shown = make_display_name(names, name);
+    return *shown;
 }
 
-void titles_deinit(struct titles *titles)
+void display_names_deinit(struct display_names *names)
 {
-    ARRAY_EACH(title, &titles->by_name)
-        free(*title);
-    array_deinit(&titles->by_name);
+    ARRAY_EACH(shown, &names->by_name)
+        free(*shown);
+    array_deinit(&names->by_name);
 }
 
 void add_printable(struct buffer *out, struct text text, const char *also)

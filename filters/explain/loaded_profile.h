@@ -1,13 +1,13 @@
-/* What explain was given to look at. */
-#ifndef FILTERS_EXPLAIN_SUBJECT_H
-#define FILTERS_EXPLAIN_SUBJECT_H
+/* The input in memory: a profile of either kind, or addresses. */
+#ifndef FILTERS_EXPLAIN_LOADED_PROFILE_H
+#define FILTERS_EXPLAIN_LOADED_PROFILE_H
 
 #include "common/addresses/binary_set.h"
 #include "common/base/table.h"
 #include "common/profile/profile.h"
 
-/* Where a function starts. */
-struct origin {
+/* From a `source` record, or from a binary. */
+struct function_start {
     const struct name *key;
     const struct label *file;
     uint64_t line;
@@ -22,22 +22,23 @@ struct event {
     uint64_t count;
 };
 
-struct subject {
+struct loaded_profile {
     struct profile profile; /* Instrumentation counters stand in it as lines. */
     bool instrumented;
     uint64_t symbolized, other_samples;
-    struct table origins, events;
+    struct table starts, events;
     struct binary_set *binaries; /* Borrowed. */
     ARRAY(const struct label *) symbolized_binaries;
 };
 
 /* Reads streams or compiler profiles, all into one; standard input if there are none. */
-void subject_load(struct subject *subject, struct keys *keys, struct binary_set *binaries,
-                  char *const *paths, size_t count, bool fragment);
-void subject_deinit(struct subject *subject);
+void loaded_profile_read(struct loaded_profile *loaded, struct keys *keys,
+                         struct binary_set *binaries, char *const *paths, size_t count,
+                         bool fragment);
+void loaded_profile_deinit(struct loaded_profile *loaded);
 
 /* Fails, naming the missing stage, unless there is a profile. */
-void subject_require_profile(const struct subject *subject);
+void require_profile(const struct loaded_profile *loaded);
 
 /* The sum of its own lines; 0 for an inlinee that is counted in its function's profile too. */
 uint64_t function_samples_own_count(const struct function_samples *samples);
