@@ -96,7 +96,9 @@ void binary_set_deinit(struct binary_set *set)
         binary_close(*binary);
     ARRAY_EACH(recorded, &set->recorded) {
         free(recorded->key);
-        free(recorded->path);
+        ARRAY_EACH(path, &recorded->paths)
+            free(*path);
+        array_deinit(&recorded->paths);
         free(recorded->problem);
     }
     array_deinit(&set->binaries);
@@ -154,20 +156,22 @@ static struct binary *open_by_build_id(struct binary_set *set,
 void binary_set_declare(struct binary_set *set, struct text key, struct text path)
 {
     struct recorded_binary *recorded = entry_for(set, key);
+    enum { MOST_PATHS = 64 }; /* Of those that do not exist here, which only serve messages. */
 
-    if (recorded->path && (recorded->mapping.binary || text_is(path, recorded->path)))
-        return;
+    ARRAY_EACH(known, &recorded->paths)
+        if (text_is(path, *known))
+            return;
 
     char *copy = xstrndup(path.data, path.size);
 
-    /* Hosts may keep one binary at different paths, of which any that exists here will do. */
-    if (!recorded->path || (set->searches && access(copy, R_OK) == 0)) {
-        free(recorded->path);
-        recorded->path = copy;
-        recorded->resolved = recorded->mapping.binary != NULL;
-    } else {
+    if (!path.size || (recorded->paths.count >= MOST_PATHS && access(copy, R_OK) != 0)) {
         free(copy);
+        return;
     }
+    array_push(&recorded->paths, copy);
+    if (!recorded->path || strcmp(copy, recorded->path) < 0)
+        recorded->path = copy;
+    recorded->resolved = false;
 }
 
 static struct binary *find_by_build_id(const struct binary_set *set, const char *key)
@@ -228,10 +232,30 @@ static struct binary_mapping map_absolute(const struct binary_set *set)
 
 static struct binary_mapping map_to(struct binary *binary, const struct recorded_binary *recorded)
 {
-    if (binary && binary->kind != BINARY_PROGRAM)
-        return (struct binary_mapping){binary, .linear = true,
-                                       kernel_base(binary, path_of(recorded))};
-    return (struct binary_mapping){.binary = binary};
+    if (!binary || binary->kind == BINARY_PROGRAM)
+        return (struct binary_mapping){.binary = binary};
+
+    uint64_t base = kernel_base(binary, path_of(recorded));
+
+    ARRAY_EACH(path, &recorded->paths)
+        if (kernel_base(binary, *path) != base)
+            fail("%s: its addresses count from different bases, as %s and as %s; convert those "
+                 "recordings one by one",
+                 binary->path, path_of(recorded), *path);
+    return (struct binary_mapping){binary, .linear = true, base};
+}
+
+/* A kernel's path says where its addresses count from. */
+bool binary_set_is_ready(struct binary_set *set, struct text key)
+{
+    const struct recorded_binary *recorded = entry_for(set, key);
+
+    if (recorded->path || !has_id(recorded))
+        return true;
+
+    const struct binary *given = set->searches ? NULL : find_by_build_id(set, recorded->key);
+
+    return !set->searches && (!given || given->kind != BINARY_KERNEL);
 }
 
 bool binary_set_try(struct binary_set *set, struct binary *binary, void (*read)(void *state),
@@ -270,8 +294,10 @@ static void seek(void *state)
     struct recorded_binary *recorded = ((struct binary_request *)state)->recorded;
     struct binary *binary = has_id(recorded) ? find_by_build_id(set, recorded->key) : NULL;
 
-    if (!binary && (recorded->path || !has_id(recorded)))
-        binary = open_recorded(set, recorded, path_of(recorded));
+    if (!has_id(recorded))
+        binary = open_recorded(set, recorded, recorded->key);
+    for (size_t i = 0; !binary && has_id(recorded) && i < recorded->paths.count; i++)
+        binary = open_recorded(set, recorded, recorded->paths.items[i]);
     if (!binary && has_id(recorded) && strcmp(path_of(recorded), "[vdso]") != 0)
         binary = open_by_build_id(set, recorded);
     recorded->mapping = map_to(binary, recorded);
@@ -320,6 +346,15 @@ struct binary_mapping binary_set_map(struct binary_set *set, struct text key)
     return binary_set_recorded(set, key)->mapping;
 }
 
+struct binary_mapping binary_set_map_own(struct binary_set *set, struct text key)
+{
+    struct binary_mapping mapping = binary_set_map(set, key);
+
+    if (mapping.binary && set->searches && !binary_set_has_debug_info(set, mapping.binary))
+        mapping.binary = NULL;
+    return mapping;
+}
+
 static void check_not_rebuilt(struct binary_set *set, const struct binary *binary)
 {
     const struct recorded_binary *older = NULL;
@@ -327,9 +362,9 @@ static void check_not_rebuilt(struct binary_set *set, const struct binary *binar
     ARRAY_EACH(recorded, &set->recorded) {
         if (binary_set_find(set, text_of(recorded->key)) == binary)
             return;
-        if (!recorded->mapping.binary && has_id(recorded) && recorded->path &&
-            has_base_name(binary, recorded->path))
-            older = recorded;
+        ARRAY_EACH(path, &recorded->paths)
+            if (!recorded->mapping.binary && has_id(recorded) && has_base_name(binary, *path))
+                older = recorded;
     }
     if (older)
         fail("%s: its build-id is %s, but the recording's %s has %s; give the very build that was "

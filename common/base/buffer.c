@@ -47,7 +47,7 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
     int size = vasprintf(&printed, format, arguments);
 
     if (size < 0)
-        fail("out of memory");
+        fail_out_of_memory();
     buffer_add(buffer, printed, (size_t)size);
     free(printed);
 }

@@ -13,12 +13,12 @@
 
 enum { MESSAGE_SIZE = 8192 };
 
-static jmp_buf *rescue; /* Of the innermost attempt. */
-static char *rescued_message;
+static jmp_buf *recovery; /* Of the innermost attempt. */
+static char *recovered_message;
 
 /* One write, so that the messages of a pipeline's stages do not interleave. Control characters
  * come from the input, and must not reach the terminal. */
-static void report(const char *place, const char *format, va_list arguments, const char *cause)
+static void report(const char *where, const char *format, va_list arguments, const char *cause)
 {
     char message[MESSAGE_SIZE];
 
@@ -26,7 +26,7 @@ static void report(const char *place, const char *format, va_list arguments, con
     for (char *c = message; *c; c++)
         if ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t')
             *c = '?';
-    fprintf(stderr, "%s: %s%s%s%s\n", program_invocation_short_name, place, message,
+    fprintf(stderr, "%s: %s%s%s%s\n", program_invocation_short_name, where, message,
             cause ? ": " : "", cause ? cause : "");
 }
 
@@ -47,16 +47,30 @@ void remark(const char *format, ...)
 
 char *attempt(void (*work)(void *state), void *state)
 {
-    jmp_buf here, *outer = rescue;
+    jmp_buf here, *outer = recovery;
 
     if (setjmp(here)) {
-        rescue = outer;
-        return rescued_message;
+        recovery = outer;
+        return recovered_message;
     }
-    rescue = &here;
+    recovery = &here;
     work(state);
-    rescue = outer;
+    recovery = outer;
     return NULL;
+}
+
+static _Noreturn void refuse(const char *where, const char *format, va_list arguments)
+{
+    char message[MESSAGE_SIZE];
+
+    if (!recovery) {
+        report(where, format, arguments, NULL);
+        exit_failed(EXIT_FAILURE);
+    }
+    vsnprintf(message, sizeof message, format, arguments);
+    if (asprintf(&recovered_message, "%s%s", where, message) < 0)
+        fail_out_of_memory();
+    longjmp(*recovery, 1);
 }
 
 void fail(const char *format, ...)
@@ -64,13 +78,12 @@ void fail(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    bool rescued = rescue && vasprintf(&rescued_message, format, arguments) >= 0;
-    va_end(arguments);
-    if (rescued)
-        longjmp(*rescue, 1);
-    va_start(arguments, format);
-    report("", format, arguments, NULL);
-    va_end(arguments);
+    refuse("", format, arguments);
+}
+
+void fail_out_of_memory(void)
+{
+    remark("out of memory; raise the limit (ulimit -v, or the cgroup's), or use a larger machine");
     exit_failed(EXIT_FAILURE);
 }
 
@@ -85,21 +98,15 @@ void fail_errno(const char *format, ...)
     exit_failed(EXIT_FAILURE);
 }
 
-void vremark_at(const char *file, uint64_t line, const char *format, va_list arguments)
-{
-    char place[MESSAGE_SIZE];
-
-    if (line)
-        snprintf(place, sizeof place, "%s:%" PRIu64 ": ", file, line);
-    else
-        snprintf(place, sizeof place, "%s: ", file);
-    report(place, format, arguments, NULL);
-}
-
 void vfail_at(const char *file, uint64_t line, const char *format, va_list arguments)
 {
-    vremark_at(file, line, format, arguments);
-    exit_failed(EXIT_FAILURE);
+    char where[MESSAGE_SIZE];
+
+    if (line)
+        snprintf(where, sizeof where, "%s:%" PRIu64 ": ", file, line);
+    else
+        snprintf(where, sizeof where, "%s: ", file);
+    refuse(where, format, arguments);
 }
 
 void fail_usage(const char *format, ...)

@@ -15,7 +15,7 @@ struct arena_block {
 static void *checked(void *memory)
 {
     if (!memory)
-        fail("out of memory");
+        fail_out_of_memory();
     return memory;
 }
 
@@ -84,7 +84,7 @@ static char *add_block(struct arena *arena, size_t size)
 void *arena_alloc(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
-        fail("out of memory");
+        fail_out_of_memory();
     if (size > ARENA_BLOCK_SIZE / 4)
         return add_block(arena, size);
     size = (size + ARENA_ALIGNMENT - 1) & -(size_t)ARENA_ALIGNMENT;

@@ -3,6 +3,7 @@
 #include "common/base/cursor.h"
 #include "common/base/table.h"
 #include "common/elf/module.h"
+#include "common/perf_data/format.h"
 
 /* What a call or jump to one of these symbols becomes. */
 enum patch { PATCH_TO_NOP, PATCH_TO_RETURN, PATCH_TO_INDIRECT };

@@ -4,9 +4,6 @@
 
 #include "common/elf/binary.h"
 
-/* How perf names the kernel. A symbol follows if the addresses count from it. */
-#define KERNEL_PATH "[kernel.kallsyms]"
-
 bool elf_file_is_kernel(const struct elf_file *file);
 
 /* The address from which a stream counts for a kernel or module that it knows by this path. */

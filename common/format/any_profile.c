@@ -22,12 +22,12 @@ static void take(const struct record_sink *sink, const struct record *record)
         writer_put(loader->others, record);
 }
 
-static bool is_standard_input(const char *path)
+static bool is_standard_input(char *path)
 {
     return strcmp(path, "-") == 0;
 }
 
-static void load(struct any_profile *profile, struct keys *keys, const char *path, bool fragment,
+static void load(struct any_profile *profile, struct keys *keys, char *path, bool fragment,
                  struct writer *others)
 {
     struct loader loader = {.profile = profile, .others = others};
@@ -35,7 +35,7 @@ static void load(struct any_profile *profile, struct keys *keys, const char *pat
     profile->name = is_standard_input(path) ? "stdin" : path;
     instrprof_init(&profile->instrprof, keys);
     profile_init(&profile->samples, keys);
-    load_records(path, fragment, (struct record_sink){keys, take, .state = &loader});
+    load_records(&path, 1, fragment, (struct record_sink){keys, take, .state = &loader});
     instrprof_finalize(&profile->instrprof);
     profile->is_instrumented = profile->instrprof.functions.count;
     if (profile->is_instrumented && profile->samples.functions.count)

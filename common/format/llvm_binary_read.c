@@ -4,7 +4,7 @@
 #include "common/format/llvm_sections.h"
 
 /* Which function profile a profile or a metadata record is about. */
-struct function_key {
+struct profile_owner {
     const struct context *context;
     const struct name *name;
 };
@@ -14,7 +14,7 @@ struct metadata {
     struct {
         uint64_t parent; /* Its `number`; 0 at top level. */
         struct location site;
-        struct function_key key;
+        struct profile_owner key;
     } key;
     uint64_t number, checksum, attributes;
 };
@@ -23,7 +23,7 @@ struct llvm_binary_reader {
     const struct record_sink *sink;
     bool has_contexts, has_vtables;
     ARRAY(const struct name *) names; /* NULL for an empty one. */
-    ARRAY(struct function_key) contexts;
+    ARRAY(struct profile_owner) contexts;
     struct table metadata;
 };
 
@@ -52,10 +52,11 @@ static size_t read_length(struct cursor *in, const char *field)
     return cursor_check_count(in, cursor_uleb(in, field), 1, field);
 }
 
-static struct function_key read_subject(const struct llvm_binary_reader *decoder, struct cursor *in)
+static struct profile_owner read_subject(const struct llvm_binary_reader *decoder,
+                                         struct cursor *in)
 {
     if (!decoder->has_contexts)
-        return (struct function_key){.name = read_name(decoder, in)};
+        return (struct profile_owner){.name = read_name(decoder, in)};
     uint64_t index = cursor_uleb(in, "a context index");
     if (index >= decoder->contexts.count)
         cursor_fail(in, "there is no context %ju: the file is damaged", (uintmax_t)index);
@@ -106,10 +107,10 @@ static void read_names(struct llvm_binary_reader *decoder, struct cursor *in, ui
         sink_put_flags(decoder->sink, PROFILE_UNIQUE_NAMES);
 }
 
-static struct function_key read_context(struct llvm_binary_reader *decoder, struct cursor *in)
+static struct profile_owner read_context(struct llvm_binary_reader *decoder, struct cursor *in)
 {
     size_t frames = read_length(in, "a context");
-    struct function_key key = {0};
+    struct profile_owner key = {0};
 
     if (!frames || frames > CONTEXT_MAX_DEPTH)
         cursor_fail(in, "a context has %zu frames, but must have 1 to %d", frames,
@@ -169,7 +170,7 @@ struct inline_site {
 };
 
 static struct metadata find_metadata(const struct llvm_binary_reader *decoder,
-                                     struct inline_site around, struct function_key key)
+                                     struct inline_site around, struct profile_owner key)
 {
     struct metadata wanted = {.key = {around.parent_metadata, .key = key}, .number = UINT64_MAX};
 
@@ -183,7 +184,7 @@ static void read_samples(const struct llvm_binary_reader *decoder, struct cursor
                          struct inline_site around)
 {
     check_nesting(in, around.nesting);
-    struct function_key key = read_subject(decoder, in);
+    struct profile_owner key = read_subject(decoder, in);
     struct metadata metadata = find_metadata(decoder, around, key);
     struct record record = {.context = around.context ? around.context : key.context,
                             .function = key.name,

@@ -38,32 +38,27 @@ static _Noreturn void fail_unknown(struct input *input)
          input->name);
 }
 
-static void load_stream(struct input *input, bool fragment, struct record_sink sink)
+static bool read_compiler_profile(const struct reader *reader, struct input *input)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].recognizes(input)) {
+            formats[i].read(input, reader->state);
+            return true;
+        }
+    if (!input_is_stream(input))
+        fail_unknown(input);
+    return false;
+}
+
+void load_records(char *const *paths, size_t count, bool fragment, struct record_sink sink)
 {
     struct reader reader;
 
-    reader_adopt(&reader, sink.keys, input, 1, fragment);
+    reader_open(&reader, sink.keys, paths, count, fragment);
+    reader.read_other_format = read_compiler_profile;
+    reader.state = &sink;
     sink.reader = &reader;
     for (const struct record *record; (record = reader_next(&reader));)
         sink_put(&sink, record);
     reader_close(&reader);
-}
-
-void load_records(const char *path, bool fragment, struct record_sink sink)
-{
-    struct input input;
-
-    input_open(&input, path);
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].recognizes(&input)) {
-            const struct reader origin = {.parser.file = input.name};
-
-            sink.reader = &origin;
-            formats[i].read(&input, &sink);
-            input_close(&input);
-            return;
-        }
-    if (!input_is_stream(&input))
-        fail_unknown(&input);
-    load_stream(&input, fragment, sink);
 }

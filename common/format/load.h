@@ -6,7 +6,8 @@
 #include "common/profile/profile.h"
 #include "common/stream/sink.h"
 
-/* Delivers the file's content as stream records. `fragment` accepts a stream that was cut. */
-void load_records(const char *path, bool fragment, struct record_sink sink);
+/* Delivers the files' content as stream records. With no paths it reads standard input. A stream
+ * may use the context ids that another defines. `fragment` accepts a stream that was cut. */
+void load_records(char *const *paths, size_t count, bool fragment, struct record_sink sink);
 
 #endif

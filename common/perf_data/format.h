@@ -3,9 +3,14 @@
 #ifndef COMMON_PERF_DATA_FORMAT_H
 #define COMMON_PERF_DATA_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define PERF_DATA_MAGIC "PERFILE2"
+
+/* Newer types of the kernel's, and their flags. */
+enum { KERNEL_RECORD_KSYMBOL = 17, KSYMBOL_UNREGISTER = 1 };
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 /* Types that perf adds to the kernel's. */
 enum {
@@ -33,6 +38,15 @@ enum {
 enum { MISC_MMAP_BUILD_ID = 1 << 14, MISC_BUILD_ID_SIZE = 1 << 15 };
 
 enum { BUILD_ID_MAX_SIZE = 20 };
+
+struct perf_build_id {
+    uint8_t bytes[BUILD_ID_MAX_SIZE];
+    uint8_t size; /* 0 for none. */
+    bool padded;  /* Old versions of perf add zeros and do not record the size. */
+};
+
+/* How perf names the kernel. A symbol follows if the addresses count from it. */
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 struct perf_section {
     uint64_t offset, size;

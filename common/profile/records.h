@@ -11,7 +11,7 @@
 bool profile_take(struct profile *profile, const struct reader *reader,
                   const struct record *record);
 
-/* Adds a record for which record_names_function holds, whatever function profile it names. */
+/* Adds a record for which record_has_function_key holds, whatever function profile it names. */
 void function_samples_take(struct function_samples *samples, const struct record *record);
 
 /* Reads to the end and finalizes. Other records go to `others`, or are ignored if that is NULL. */

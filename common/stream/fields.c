@@ -114,7 +114,7 @@ static bool parse_id(struct text text, uint64_t *id)
 {
     if (!text_take_prefix(&text, "#") || !text.size || memchr(text.data, ' ', text.size))
         return false;
-    if (!text_to_hex(text, id))
+    if (text.size != 16 || (text.data[1] | 0x20) == 'x' || !text_to_hex(text, id))
         *id = guid_of(text);
     return true;
 }
@@ -220,23 +220,23 @@ static inline bool scan_hex(struct field_scanner *scan, uint64_t *number)
 }
 
 __attribute__((always_inline)) static inline bool
-scan_place(const struct parser *parser, struct field_scanner *scan, struct code_address *place)
+scan_address(const struct parser *parser, struct field_scanner *scan, struct code_address *address)
 {
     const char *start = scan->next;
     uint64_t position = 0;
 
-    *place = (struct code_address){0};
+    *address = (struct code_address){0};
     if (scan_char(scan, '?'))
         return true;
-    if (!scan_hex(scan, &place->address))
+    if (!scan_hex(scan, &address->address))
         return false;
     struct text digits = {start, (size_t)(scan->next - start)};
     if (scan_char(scan, ':') &&
-        (!text_to_decimal(digits, &position) || !scan_hex(scan, &place->address)))
+        (!text_to_decimal(digits, &position) || !scan_hex(scan, &address->address)))
         return false;
     if (position >= parser->binaries.count)
         return false;
-    place->binary = parser->binaries.items[position];
+    address->binary = parser->binaries.items[position];
     return true;
 }
 
@@ -291,11 +291,11 @@ static bool parse_binaries(struct parser *parser, struct field_scanner scan)
 static bool parse_stack(struct parser *parser, struct field_scanner scan)
 {
     for (parser->addresses.count = 0; scan.next < scan.end;) {
-        struct code_address place;
+        struct code_address address;
 
-        if (!scan_place(parser, &scan, &place) || !scan_separator(&scan))
+        if (!scan_address(parser, &scan, &address) || !scan_separator(&scan))
             return false;
-        array_push(&parser->addresses, place);
+        array_push(&parser->addresses, address);
     }
     parser->record.stack = (struct call_chain){parser->addresses.items, parser->addresses.count};
     return true;
@@ -304,12 +304,12 @@ static bool parse_stack(struct parser *parser, struct field_scanner scan)
 static bool parse_branches(struct parser *parser, struct field_scanner scan)
 {
     for (parser->entries.count = 0; scan.next < scan.end;) {
-        struct branch_entry jump;
+        struct branch_entry entry;
 
-        if (!scan_place(parser, &scan, &jump.from) || !scan_char(&scan, '>') ||
-            !scan_place(parser, &scan, &jump.to) || !scan_separator(&scan))
+        if (!scan_address(parser, &scan, &entry.from) || !scan_char(&scan, '>') ||
+            !scan_address(parser, &scan, &entry.to) || !scan_separator(&scan))
             return false;
-        array_push(&parser->entries, jump);
+        array_push(&parser->entries, entry);
     }
     parser->record.branches = (struct branch_stack){parser->entries.items, parser->entries.count};
     return true;

@@ -8,11 +8,7 @@ void parser_fail(const struct parser *parser, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    if (!parser->recovery)
-        vfail_at(parser->file, parser->line, format, arguments);
-    vremark_at(parser->file, parser->line, format, arguments);
-    va_end(arguments);
-    longjmp(*parser->recovery, 1);
+    vfail_at(parser->file, parser->line, format, arguments);
 }
 
 void parser_deinit(struct parser *parser)
@@ -139,25 +135,24 @@ static void check_fields_agree(const struct parser *parser)
 
 /* The quick way for a well-formed line with the same function key as the one before, whose results
  * are still in place. */
-static bool parse_with_last_samples(struct parser *parser, struct text line)
+static bool parse_with_last_key(struct parser *parser, struct text line)
 {
-    struct text samples = buffer_text(&parser->last_function.text), word = {line.data, 0};
+    struct text key = buffer_text(&parser->last_function.text), word = {line.data, 0};
     enum record_type type = RECORD_FUNCTION;
 
     while (word.size < line.size && line.data[word.size] != '\t')
         word.size++;
     line = text_after(line, word.size);
-    if (!samples.size || line.size < samples.size ||
-        memcmp(line.data, samples.data, samples.size) != 0)
+    if (!key.size || line.size < key.size || memcmp(line.data, key.data, key.size) != 0)
         return false;
     while (word.size != record_schemas[type].spelling.size ||
            word.data[0] != record_schemas[type].spelling.data[0])
-        if (!record_names_function(++type))
+        if (!record_has_function_key(++type))
             return false;
     const struct record_schema *schema = &record_schemas[type];
     if (!text_equal(word, schema->spelling))
         return false;
-    const char *next = line.data + samples.size, *end = line.data + line.size;
+    const char *next = line.data + key.size, *end = line.data + line.size;
     for (size_t i = FUNCTION_KEY_FIELDS;; next++) {
         struct text field = {next, 0};
 
@@ -176,12 +171,12 @@ static bool parse_with_last_samples(struct parser *parser, struct text line)
     return true;
 }
 
-static void remember_samples(struct parser *parser, const struct fields *fields)
+static void remember_key(struct parser *parser, const struct fields *fields)
 {
     const char *start = fields->items[0].data + fields->items[0].size;
 
     if (!fields->tabs || fields->count <= FUNCTION_KEY_FIELDS + 1 ||
-        !record_names_function(parser->record.type))
+        !record_has_function_key(parser->record.type))
         return;
     buffer_add(&parser->last_function.text, start,
                (size_t)(fields->items[FUNCTION_KEY_FIELDS + 1].data - start));
@@ -192,7 +187,7 @@ void parser_parse(struct parser *parser, struct text line)
 {
     struct fields fields;
 
-    if (parse_with_last_samples(parser, line))
+    if (parse_with_last_key(parser, line))
         return;
     parser->last_function.text.size = 0;
     fields.items[0] = line;
@@ -211,5 +206,5 @@ void parser_parse(struct parser *parser, struct text line)
                         TEXT_SHOWN(fields.items[i]), expected_form(field->kind));
     }
     check_fields_agree(parser);
-    remember_samples(parser, &fields);
+    remember_key(parser, &fields);
 }

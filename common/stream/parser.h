@@ -6,13 +6,10 @@
 #include "common/base/buffer.h"
 #include "common/stream/record.h"
 
-#include <setjmp.h>
-
 struct parser {
     struct keys *keys; /* Borrowed. */
     const char *file;  /* Borrowed. */
     uint64_t line;
-    jmp_buf *recovery; /* If set, an error jumps there after its message, and parsing may go on. */
 
     /* Results, valid until the next line. */
     struct record record;

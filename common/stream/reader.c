@@ -28,13 +28,6 @@ void reader_open(struct reader *reader, struct keys *keys, char *const *paths, s
                               .definitions = TABLE_OF(struct context_definition)};
 }
 
-void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs, size_t count,
-                  bool fragment)
-{
-    reader_open(reader, keys, NULL, count, fragment);
-    reader->inputs = inputs;
-}
-
 static const char *path_of(const struct reader *reader, size_t position)
 {
     return reader->paths ? reader->paths[position] : "-";
@@ -180,13 +173,12 @@ static void open_next_input(struct reader *reader)
 {
     reader->source = reader->next_input++;
     reader->framing = (struct framing){.fragment = reader->fragment};
-    if (reader->inputs)
-        reader->framing.input = reader->inputs[reader->source];
-    else if (reader->copies && reader->copies[reader->source].name)
+    if (reader->copies && reader->copies[reader->source].name)
         reopen_copy(&reader->framing.input, &reader->copies[reader->source]);
     else
         input_open(&reader->framing.input, path_of(reader, reader->source));
     reader->parser.file = reader->framing.input.name;
+    reader->parser.line = 0;
     reader->reading = true;
     reader->looked_ahead = 0;
 }
@@ -194,9 +186,14 @@ static void open_next_input(struct reader *reader)
 static bool next_line(struct reader *reader, struct text *line)
 {
     while (reader->reading || reader->next_input < reader->input_count) {
-        if (!reader->reading)
+        bool is_stream = true;
+
+        if (!reader->reading) {
             open_next_input(reader);
-        if (framing_next(&reader->framing, line)) {
+            is_stream = !reader->read_other_format ||
+                        !reader->read_other_format(reader, &reader->framing.input);
+        }
+        if (is_stream && framing_next(&reader->framing, line)) {
             struct input *input = &reader->framing.input;
 
             reader->parser.line = input->line;
@@ -249,7 +246,9 @@ const struct record *reader_next(struct reader *reader)
     struct parser *parser = &reader->parser;
 
     for (struct text line; next_line(reader, &line);) {
+        reader->can_resume = true;
         parser_parse(parser, line);
+        reader->can_resume = false;
         if (parser->context_is_id) {
             if (!reader->last_context || reader->last_id != parser->context_id)
                 reader->last_context = resolve_if_ready(reader, parser->context_id);

@@ -24,9 +24,13 @@ struct deferred_line {
 struct reader {
     size_t source; /* The position, among the inputs, of the last record's. */
 
+    bool can_resume; /* After a failure under `attempt`: only one line was at fault. */
+    /* Optional. It sees each input as it is opened, and returns true if it has read that itself. */
+    bool (*read_other_format)(const struct reader *reader, struct input *input);
+    const void *state; /* For that function. */
+
     char *const *paths; /* Borrowed. */
     size_t input_count, next_input;
-    struct input *inputs; /* Borrowed; used in place of paths if not NULL. */
     struct input *copies; /* Owned; of the inputs that could not be opened a second time. */
     bool fragment, reading;
     struct framing framing;
@@ -44,10 +48,6 @@ struct reader {
 /* With no paths it reads standard input. `keys` must outlive the reader. */
 void reader_open(struct reader *reader, struct keys *keys, char *const *paths, size_t path_count,
                  bool fragment);
-/* Takes over inputs that are already open, and closes each at its end. */
-void reader_adopt(struct reader *reader, struct keys *keys, struct input *inputs, size_t count,
-                  bool fragment);
-
 /* To read paths twice: allow it before the first record, and rewind after the last. Pipes are
  * copied to temporary files. */
 void reader_allow_rewind(struct reader *reader);

@@ -114,29 +114,46 @@ static inline const char *record_spelling(enum record_type type)
     return record_schemas[type].spelling.data;
 }
 
-/* sample, ip, range and branch: what symbolize has yet to turn into a profile. */
-static inline bool record_holds_addresses(enum record_type type)
+enum record_class {
+    CLASS_METADATA,
+    CLASS_ADDRESSES,
+    CLASS_FUNCTION_SAMPLES,
+    CLASS_SYMBOL_LIST,
+    CLASS_INSTRPROF
+};
+
+static inline enum record_class record_class_of(enum record_type type)
 {
-    return type >= RECORD_SAMPLE && type <= RECORD_BRANCH;
+    static const uint8_t classes[RECORD_TYPE_COUNT] = {
+#define RECORD(type, spelling, merge, class, ...) CLASS_##class,
+#include "schemas/records.def"
+#undef RECORD
+    };
+
+    return classes[type];
 }
 
-static inline bool record_is_sample_profile(enum record_type type)
+static inline bool record_holds_addresses(enum record_type type)
 {
-    return type >= RECORD_FUNCTION && type <= RECORD_SYMBOL;
+    return record_class_of(type) == CLASS_ADDRESSES;
 }
 
 /* These start with the fields CONTEXT, FUNCTION and CHECKSUM, and mostly come in runs that share
  * them. */
 enum { FUNCTION_KEY_FIELDS = 3 };
-
-static inline bool record_names_function(enum record_type type)
+static inline bool record_has_function_key(enum record_type type)
 {
-    return type >= RECORD_FUNCTION && type <= RECORD_VTABLE;
+    return record_class_of(type) == CLASS_FUNCTION_SAMPLES;
+}
+
+static inline bool record_is_sample_profile(enum record_type type)
+{
+    return record_has_function_key(type) || record_class_of(type) == CLASS_SYMBOL_LIST;
 }
 
 static inline bool record_is_instrumentation(enum record_type type)
 {
-    return type >= RECORD_COUNTERS && type <= RECORD_VPTR;
+    return record_class_of(type) == CLASS_INSTRPROF;
 }
 
 #endif

@@ -23,7 +23,7 @@ static void define(struct writer *writer, const struct context *context)
         print_definition(&writer->output.buffer, writer->pending.items[--writer->pending.count]);
 }
 
-static void put_with_samples(struct writer *writer, const struct record *record)
+static void put_with_function_key(struct writer *writer, const struct record *record)
 {
     struct written_function *last = &writer->last_function;
     struct buffer *out = &writer->output.buffer;
@@ -45,8 +45,8 @@ void writer_put(struct writer *writer, const struct record *record)
 {
     if (context_has_id(record->context))
         define(writer, record->context);
-    if (record_names_function(record->type))
-        put_with_samples(writer, record);
+    if (record_has_function_key(record->type))
+        put_with_function_key(writer, record);
     else
         print_record(&writer->output.buffer, record);
     output_drain(&writer->output);

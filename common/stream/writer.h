@@ -25,13 +25,9 @@ void writer_put(struct writer *writer, const struct record *record);
 void writer_close(struct writer *writer);
 
 /* Writes `skipped BINARY UNIT REASON COUNT`, unless the count is 0. emit prints these as one
- * summary, in which "COUNT UNIT REASON" should read well: 12 ranges "that run backwards". */
+ * summary, in which "COUNT UNIT REASON" should read well: 12 ranges "that run backwards".
+ * The reasons for skipping addresses are in common/addresses/skip_reasons.h. */
 void writer_put_skipped(struct writer *writer, struct keys *keys, const struct label *binary,
                         const char *unit, const char *reason, uint64_t count);
-
-/* Reasons for ranges that several filters give, and that must add up as one. */
-#define REASON_UNMAPPED "in no known mapping"
-#define REASON_BROKEN "that end in the kernel or another binary"
-#define REASON_BACKWARD "that run backwards"
 
 #endif

@@ -21,7 +21,7 @@ void merged_records_deinit(struct merged_records *merged)
 void merged_records_add(struct merged_records *merged, const struct record *record,
                         struct weight weight)
 {
-    if (record_names_function(record->type))
+    if (record_has_function_key(record->type))
         sample_table_add(&merged->sample_table, record, weight);
     else if (record_is_instrumentation(record->type))
         counter_table_add(&merged->counters, record, weight);
@@ -87,7 +87,7 @@ void merged_records_write(struct merged_records *merged, struct output *output)
     sample_table_sort(&merged->sample_table);
     counter_table_sort(&merged->counters);
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (record_names_function(types[i]))
+        if (record_has_function_key(types[i]))
             sample_table_write(&merged->sample_table, types[i], output);
         else if (record_is_instrumentation(types[i]))
             counter_table_write(&merged->counters, types[i], output);

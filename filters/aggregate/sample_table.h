@@ -40,7 +40,7 @@ struct sample_table {
 void sample_table_init(struct sample_table *sample_table, struct field_ids *ids);
 void sample_table_deinit(struct sample_table *sample_table);
 
-/* For a record of which record_names_function holds. */
+/* For a record of which record_has_function_key holds. */
 void sample_table_add(struct sample_table *sample_table, const struct record *record,
                       struct weight weight);
 

@@ -4,7 +4,8 @@
 
 enum { MOST_FAULTS = 20 };
 
-struct check_totals {
+struct stream_check {
+    struct reader reader;
     uint64_t records, faults;
 };
 
@@ -23,36 +24,45 @@ static void check_meaning(const struct parser *parser, const struct record *reco
                     record_spelling(record->type));
 }
 
-static void read_all(struct reader *reader, struct check_totals *totals)
+static void read_rest(void *state)
 {
-    jmp_buf next_line;
+    struct stream_check *check = state;
 
-    reader->parser.recovery = &next_line;
-    if (setjmp(next_line) != 0)
-        totals->faults++;
-    for (const struct record *record;
-         totals->faults < MOST_FAULTS && (record = reader_next(reader)); totals->records++)
-        check_meaning(&reader->parser, record);
-    reader->parser.recovery = NULL;
+    for (const struct record *record; (record = reader_next(&check->reader)); check->records++) {
+        check->reader.can_resume = true;
+        check_meaning(&check->reader.parser, record);
+        check->reader.can_resume = false;
+    }
+}
+
+static void read_all(struct stream_check *check)
+{
+    for (char *fault; check->faults < MOST_FAULTS && (fault = attempt(read_rest, check));) {
+        if (!check->reader.can_resume)
+            fail("%s", fault);
+        check->reader.can_resume = false;
+        check->faults++;
+        remark("%s", fault);
+        free(fault);
+    }
 }
 
 int check_streams(const struct cli *cli)
 {
-    struct check_totals totals = {0};
+    struct stream_check check = {0};
     struct keys keys = {0};
-    struct reader reader;
     struct output output;
 
-    reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
-    read_all(&reader, &totals);
-    reader_close(&reader);
+    reader_open(&check.reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    read_all(&check);
+    reader_close(&check.reader);
     keys_deinit(&keys);
-    if (totals.faults == MOST_FAULTS)
+    if (check.faults == MOST_FAULTS)
         remark("stopped after %d faults", MOST_FAULTS);
-    if (totals.faults)
+    if (check.faults)
         return EXIT_FAILURE;
     output_open(&output, cli->output);
-    output_printf(&output, "valid records: %ju\n", (uintmax_t)totals.records);
+    output_printf(&output, "valid records: %ju\n", (uintmax_t)check.records);
     output_close(&output);
     return EXIT_SUCCESS;
 }

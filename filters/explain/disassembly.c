@@ -1,4 +1,5 @@
 /* Machine code with the counts of an address stream beside it. */
+#include "common/addresses/resolve.h"
 #include "common/base/count.h"
 #include "common/code/source.h"
 #include "common/stream/record.h"
@@ -9,81 +10,86 @@
 enum { MISFITS_SHOWN = 10 };
 
 /* `begun` and `ended` count the ranges that start and end at the instruction. */
-struct tally {
+struct instruction_counts {
     unsigned __int128 begun, ended;
     uint64_t taken;
 };
 
 struct counted_function {
     struct function *key;
-    struct tally *tallies; /* Owned; one for each instruction. */
-    double heat;
+    struct instruction_counts *instructions; /* Owned; one for each instruction. */
+    double executed;
 };
 
-struct census {
+struct misfit {
+    enum record_type type;
+    const struct address_count *counted;
+};
+
+struct disassembly {
     struct table functions;
-    ARRAY(const struct event *) misfits;
+    ARRAY(struct misfit) misfits;
     uint64_t elsewhere;
 };
 
-static struct counted_function *counted_function(struct census *census, struct function *function)
+static struct counted_function *counted_function(struct disassembly *disassembly,
+                                                 struct function *function)
 {
-    struct counted_function *counted = table_insert(&census->functions, (const void *)&function);
+    struct counted_function *counted =
+        table_insert(&disassembly->functions, (const void *)&function);
 
-    if (!counted->tallies)
-        counted->tallies = xcalloc(function_instructions(function).count, sizeof(struct tally));
+    if (!counted->instructions)
+        counted->instructions =
+            xcalloc(function_instructions(function).count, sizeof(struct instruction_counts));
     return counted;
 }
 
-static const struct instruction *instruction_at(const struct binary_mapping *mapping,
-                                                uint64_t recorded)
+/* These return false if the record does not fit the code. */
+static bool count_branch(struct disassembly *disassembly, struct resolved_address from,
+                         const struct address_count *branch)
 {
-    uint64_t address;
+    const struct instruction *code = function_instructions(from.function).items;
 
-    return mapping_to_address(mapping, recorded, &address)
-               ? binary_instruction_at(mapping->binary, address)
-               : NULL;
+    if (!from.instruction)
+        return false;
+
+    struct instruction_counts *counts =
+        &counted_function(disassembly, from.function)->instructions[from.instruction - code];
+
+    counts->taken = count_add(counts->taken, branch->count);
+    return instruction_is_branch(from.instruction) || branch->key.to_binary != branch->key.binary;
 }
 
-/* False if the event does not fit the code. */
-static bool count_in_function(struct census *census, struct function *function,
-                              const struct binary_mapping *mapping, const struct event *event)
+static bool count_range(struct disassembly *disassembly, struct resolved_address first,
+                        struct resolved_address last, uint64_t count)
 {
-    const struct instruction *code = function_instructions(function).items;
-    const struct instruction *first = instruction_at(mapping, event->key.first);
-
-    if (!first)
+    if (check_range(first, last) != SKIP_NONE)
         return false;
-    if (event->key.type == RECORD_BRANCH) {
-        struct tally *tally = &counted_function(census, function)->tallies[first - code];
 
-        tally->taken = count_add(tally->taken, event->count);
-        return instruction_is_branch(first) || event->key.to_binary != event->key.binary;
-    }
-    const struct instruction *last = instruction_at(mapping, event->key.second);
-    if (!last || binary_function_at(mapping->binary, last->address) != function ||
-        !instructions_run_straight(first, last))
-        return false;
-    struct counted_function *counted = counted_function(census, function);
-    counted->tallies[first - code].begun += event->count;
-    counted->tallies[last - code].ended += event->count;
-    counted->heat += (double)event->count * (double)(last - first + 1);
+    const struct instruction *code = function_instructions(first.function).items;
+    struct counted_function *counted = counted_function(disassembly, first.function);
+
+    counted->instructions[first.instruction - code].begun += count;
+    counted->instructions[last.instruction - code].ended += count;
+    counted->executed += (double)count * (double)(last.instruction - first.instruction + 1);
     return true;
 }
 
-static void count_event(struct census *census, struct binary_set *binaries,
-                        const struct event *event)
+static void count_all(struct disassembly *disassembly, struct binary_set *binaries,
+                      const struct table *records, enum record_type type)
 {
-    struct binary_mapping mapping = binary_set_map(binaries, label_text(event->key.binary));
-    struct function *function = NULL;
-    uint64_t address;
+    TABLE_EACH(struct address_count, each, records) {
+        struct binary_mapping mapping = binary_set_map(binaries, label_text(each->key.binary));
+        struct resolved_address from = mapping_resolve(&mapping, each->key.from);
 
-    if (mapping_to_address(&mapping, event->key.first, &address))
-        function = binary_function_at(mapping.binary, address);
-    if (!function)
-        census->elsewhere++;
-    else if (!count_in_function(census, function, &mapping, event))
-        array_push(&census->misfits, event);
+        if (!from.function)
+            disassembly->elsewhere++;
+        else if (type == RECORD_BRANCH
+                     ? !count_branch(disassembly, from, each)
+                     : !count_range(disassembly, from, mapping_resolve(&mapping, each->key.to),
+                                    each->count))
+            array_push(&disassembly->misfits, (struct misfit){type, each});
+    }
 }
 
 static void print_operation(struct buffer *out, csh decoder, const struct binary *binary,
@@ -153,12 +159,12 @@ static void print_function(struct view *view, const struct counted_function *cou
         uint64_t offset = code.items[i].address;
 
         binary_offset_of_address(function->binary, offset, &offset);
-        running += counted->tallies[i].begun;
+        running += counted->instructions[i].begun;
         buffer_printf(out, "%14ju %8jx %6.0u  ", (uintmax_t)MIN(running, UINT64_MAX),
                       (uintmax_t)offset, line ? line->line : 0);
-        running -= counted->tallies[i].ended;
+        running -= counted->instructions[i].ended;
         print_operation(out, decoder, function->binary, &code.items[i]);
-        print_notes(view, function, &code.items[i], counted->tallies[i].taken);
+        print_notes(view, function, &code.items[i], counted->instructions[i].taken);
     }
     output_printf(&view->output, "\n");
     cs_close(&decoder);
@@ -168,52 +174,52 @@ static int hottest_function_first(const void *left, const void *right)
 {
     const struct counted_function *a = left, *b = right;
 
-    return a->heat != b->heat ? COMPARE(b->heat, a->heat) : COMPARE(a->key->entry, b->key->entry);
+    return a->executed != b->executed ? COMPARE(b->executed, a->executed)
+                                      : COMPARE(a->key->entry, b->key->entry);
 }
 
-static int largest_event_first(const void *left, const void *right)
+static int largest_misfit_first(const void *left, const void *right)
 {
-    const struct event *a = *(const struct event *const *)left;
-    const struct event *b = *(const struct event *const *)right;
+    const struct misfit *a = left, *b = right;
 
-    return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a, b);
+    return COMPARE(b->counted->count, a->counted->count) ?: COMPARE(a->type, b->type) ?: COMPARE(a->counted, b->counted);
 }
 
-static void print_rest(struct view *view, struct census *census)
+static void print_rest(struct view *view, struct disassembly *disassembly)
 {
-    if (census->elsewhere)
+    if (disassembly->elsewhere)
         output_printf(&view->output, "Records in other binaries or outside all functions: %ju\n",
-                      (uintmax_t)census->elsewhere);
-    if (census->misfits.count)
+                      (uintmax_t)disassembly->elsewhere);
+    if (disassembly->misfits.count)
         output_printf(&view->output, "Records that do not fit the instructions: %zu\n",
-                      census->misfits.count);
-    array_sort(&census->misfits, largest_event_first);
-    for (size_t i = 0; i < MIN(census->misfits.count, MISFITS_SHOWN); i++) {
-        const struct event *event = census->misfits.items[i];
+                      disassembly->misfits.count);
+    array_sort(&disassembly->misfits, largest_misfit_first);
+    for (size_t i = 0; i < MIN(disassembly->misfits.count, MISFITS_SHOWN); i++) {
+        struct misfit misfit = disassembly->misfits.items[i];
 
-        output_printf(&view->output, "%14ju %s %jx %jx\n", (uintmax_t)event->count,
-                      record_spelling(event->key.type), (uintmax_t)event->key.first,
-                      (uintmax_t)event->key.second);
+        output_printf(&view->output, "%14ju %s %jx %jx\n", (uintmax_t)misfit.counted->count,
+                      record_spelling(misfit.type), (uintmax_t)misfit.counted->key.from,
+                      (uintmax_t)misfit.counted->key.to);
     }
 }
 
 void show_disassembly(struct view *view, const struct loaded_profile *loaded)
 {
-    struct census census = {.functions = TABLE_OF(struct counted_function)};
+    struct disassembly disassembly = {.functions = TABLE_OF(struct counted_function)};
     uint64_t shown = 0;
 
-    TABLE_EACH(struct event, event, &loaded->events)
-        count_event(&census, loaded->binaries, event);
+    count_all(&disassembly, loaded->binaries, &loaded->addresses.ranges, RECORD_RANGE);
+    count_all(&disassembly, loaded->binaries, &loaded->addresses.branches, RECORD_BRANCH);
     binary_set_check(loaded->binaries);
-    if (census.elsewhere == loaded->events.count)
+    if (disassembly.elsewhere == loaded->addresses.ranges.count + loaded->addresses.branches.count)
         fail("no address lies in a function of a binary at hand; give the sampled binary with -b");
-    table_sort(&census.functions, hottest_function_first);
-    TABLE_EACH(struct counted_function, counted, &census.functions) {
+    table_sort(&disassembly.functions, hottest_function_first);
+    TABLE_EACH(struct counted_function, counted, &disassembly.functions) {
         if (shown++ < view->limit)
             print_function(view, counted);
-        free(counted->tallies);
+        free(counted->instructions);
     }
-    print_rest(view, &census);
-    table_deinit(&census.functions);
-    array_deinit(&census.misfits);
+    print_rest(view, &disassembly);
+    table_deinit(&disassembly.functions);
+    array_deinit(&disassembly.misfits);
 }

@@ -8,7 +8,7 @@ enum { TOP_ROWS = 15 };
 
 static void show_text(struct view *view, enum view_kind format, struct loaded_profile *loaded)
 {
-    if (format == VIEW_SOURCE && !loaded->profile.all_samples.count && loaded->events.count) {
+    if (format == VIEW_SOURCE && !loaded->profile.all_samples.count && has_addresses(loaded)) {
         show_disassembly(view, loaded);
         return;
     }

@@ -4,44 +4,6 @@
 #include "common/format/load.h"
 #include "common/profile/records.h"
 
-static void add_event(struct loaded_profile *loaded, enum record_type type,
-                      struct code_address first, struct code_address second, uint64_t count)
-{
-    if (!first.binary)
-        return;
-    struct event *event = table_insert(
-        &loaded->events,
-        &(struct event){.key = {first.binary, second.binary, type, first.address, second.address}});
-    event->count = count_add(event->count, count);
-}
-
-static void take_sample(struct loaded_profile *loaded, const struct record *record)
-{
-    const struct branch_entry *jumps = record->branches.items;
-
-    if (record->stack.count && !record->branches.count)
-        add_event(loaded, RECORD_IP, record->stack.items[0], record->stack.items[0], record->count);
-    for (size_t i = 0; i < record->branches.count; i++) {
-        add_event(loaded, RECORD_BRANCH, jumps[i].from, jumps[i].to, record->count);
-        if (i > 0 && jumps[i].to.binary == jumps[i - 1].from.binary)
-            add_event(loaded, RECORD_RANGE, jumps[i].to, jumps[i - 1].from, record->count);
-    }
-}
-
-static void take_addresses(struct loaded_profile *loaded, const struct record *record)
-{
-    struct code_address first = {record->binary, record->start}, second = first;
-
-    if (record->type == RECORD_RANGE)
-        second.address = record->end;
-    if (record->type == RECORD_BRANCH)
-        second = (struct code_address){record->to_binary, record->to};
-    if (record->type == RECORD_SAMPLE)
-        take_sample(loaded, record);
-    else
-        add_event(loaded, record->type, first, second, record->count);
-}
-
 static void take_instrumentation(struct loaded_profile *loaded, const struct record *record)
 {
     struct function_samples *samples =
@@ -70,14 +32,16 @@ static void take(const struct record_sink *sink, const struct record *record)
 {
     struct loaded_profile *loaded = sink->state;
 
-    if (record_holds_addresses(record->type)) {
-        take_addresses(loaded, record);
+    if (record->type == RECORD_SAMPLE || record->type == RECORD_IP) {
+        address_counts_add_sample(&loaded->addresses, record);
+    } else if (record_holds_addresses(record->type)) {
+        address_counts_take(&loaded->addresses, sink->reader, record);
     } else if (record_is_instrumentation(record->type)) {
         take_instrumentation(loaded, record);
     } else if (record->type == RECORD_SOURCE) {
         take_start(loaded, record);
     } else if (record->type == RECORD_BINARY) {
-        binary_set_declare(loaded->binaries, label_text(record->binary), label_text(record->label));
+        binary_set_take(loaded->binaries, record);
     } else if (record->type == RECORD_SAMPLES) {
         loaded->other_samples = count_add(loaded->other_samples, record->count);
     } else if (record->type == RECORD_SYMBOLIZED) {
@@ -92,13 +56,11 @@ void loaded_profile_read(struct loaded_profile *loaded, struct keys *keys,
                          struct binary_set *binaries, char *const *paths, size_t count,
                          bool fragment)
 {
-    *loaded = (struct loaded_profile){.starts = TABLE_OF(struct function_start),
-                                      .events = TABLE_OF(struct event),
-                                      .binaries = binaries};
+    *loaded =
+        (struct loaded_profile){.starts = TABLE_OF(struct function_start), .binaries = binaries};
     profile_init(&loaded->profile, keys);
-    for (size_t i = 0; i < MAX(count, 1); i++)
-        load_records(count ? paths[i] : NULL, fragment,
-                     (struct record_sink){keys, take, .state = loaded});
+    address_counts_init(&loaded->addresses, binaries, "explain", false);
+    load_records(paths, count, fragment, (struct record_sink){keys, take, .state = loaded});
     profile_finalize(&loaded->profile);
     /* Parents come first, so the mark reaches all that a copied inlinee holds. */
     ARRAY_EACH(each, &loaded->profile.all_samples) {
@@ -115,7 +77,7 @@ void loaded_profile_deinit(struct loaded_profile *loaded)
 {
     profile_deinit(&loaded->profile);
     table_deinit(&loaded->starts);
-    table_deinit(&loaded->events);
+    address_counts_deinit(&loaded->addresses);
     array_deinit(&loaded->symbolized_binaries);
 }
 
@@ -123,7 +85,7 @@ void require_profile(const struct loaded_profile *loaded)
 {
     if (loaded->profile.all_samples.count)
         return;
-    if (loaded->events.count)
+    if (has_addresses(loaded))
         fail("the input holds addresses, not a profile; run symbolize on it first, or see the "
              "addresses with -f source");
     fail("the input holds no profile");

@@ -2,7 +2,7 @@
 #ifndef FILTERS_EXPLAIN_LOADED_PROFILE_H
 #define FILTERS_EXPLAIN_LOADED_PROFILE_H
 
-#include "common/addresses/binary_set.h"
+#include "common/addresses/address_counts.h"
 #include "common/base/table.h"
 #include "common/profile/profile.h"
 
@@ -13,20 +13,12 @@ struct function_start {
     uint64_t line;
 };
 
-/* An ip, range or branch record, with its contexts added together. */
-struct event {
-    struct {
-        const struct label *binary, *to_binary;
-        uint64_t type, first, second;
-    } key;
-    uint64_t count;
-};
-
 struct loaded_profile {
     struct profile profile; /* Instrumentation counters stand in it as lines. */
     bool instrumented;
     uint64_t symbolized, other_samples;
-    struct table starts, events;
+    struct table starts;
+    struct address_counts addresses;
     struct binary_set *binaries; /* Borrowed. */
     ARRAY(const struct label *) symbolized_binaries;
 };
@@ -36,6 +28,11 @@ void loaded_profile_read(struct loaded_profile *loaded, struct keys *keys,
                          struct binary_set *binaries, char *const *paths, size_t count,
                          bool fragment);
 void loaded_profile_deinit(struct loaded_profile *loaded);
+
+static inline bool has_addresses(const struct loaded_profile *loaded)
+{
+    return loaded->addresses.ranges.count || loaded->addresses.branches.count;
+}
 
 /* Fails, naming the missing stage, unless there is a profile. */
 void require_profile(const struct loaded_profile *loaded);

@@ -67,10 +67,8 @@ int main(int argc, char **argv)
     ARRAY_EACH(path, &binaries)
         learn_names(&keys, *path);
     writer_open(&writer, cli.output);
-    /* With no operands, the NULL that ends them stands for standard input. */
-    for (size_t i = 0; i < MAX(cli.operand_count, 1); i++)
-        load_records(cli.operands[i], cli.fragment,
-                     (struct record_sink){&keys, write_record, .state = &writer});
+    load_records(cli.operands, cli.operand_count, cli.fragment,
+                 (struct record_sink){&keys, write_record, .state = &writer});
     writer_close(&writer);
     if (binaries.count)
         report_hashed(&keys);

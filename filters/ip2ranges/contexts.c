@@ -153,7 +153,7 @@ void instances_init(struct instances *instances, const struct sampled_binary *sa
 {
     struct instance_chooser chooser = {instances, sampled, max_depth,
                                        xcalloc(sampled->frames.count, sizeof(uint32_t))};
-    double least = MAX(LEAST_SAMPLES, LEAST_SHARE * (double)sampled->used);
+    double least = MAX(LEAST_SAMPLES, LEAST_SHARE * (double)sampled->fit.ips);
 
     *instances = (struct instances){
         TABLE_OF(struct instance),

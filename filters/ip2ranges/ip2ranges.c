@@ -35,9 +35,9 @@ static void convert_all(struct binary_set *files, size_t max_depth, struct keys 
     sampled_binaries_init(&binaries, &tree);
     stack_tree_deinit(&tree);
     TABLE_EACH(struct sampled_binary, sampled, &binaries) {
-        if (sampled->used)
+        if (sampled->fit.ips)
             flags |= convert(sampled, max_depth, keys, writer);
-        sampled_binary_put_skipped(sampled, keys, writer);
+        fit_put_skipped(&sampled->fit, sampled->key, keys, writer);
         sampled_binary_deinit(sampled);
     }
     profile_write_flags(flags, keys, writer);

@@ -1,29 +1,5 @@
 #include "filters/ip2ranges/sampled_binary.h"
 
-#include "common/base/count.h"
-
-/* In another build of an x86-64 program, about three quarters of the samples miss. */
-static const double MOST_MISFITS = 0.2;
-
-/* Counts the node's samples as used, or as lost for some reason. */
-static const struct instruction *sampled_instruction(struct sampled_binary *sampled,
-                                                     const struct stack_node *node)
-{
-    const struct instruction *instruction = NULL;
-    uint64_t address, *fate = &sampled->outside_code;
-
-    if (mapping_to_address(&sampled->mapping, node->key.place.address, &address)) {
-        struct function *function = binary_function_at(sampled->mapping.binary, address);
-
-        instruction = function ? function_instruction_at(function, address) : NULL;
-        fate = instruction ? &sampled->used
-               : function  ? &sampled->off_instructions
-                           : &sampled->outside_functions;
-    }
-    *fate = count_add(*fate, node->samples);
-    return instruction;
-}
-
 /* Code without frame pointers leaves anything at all on stacks. */
 static const struct instruction *calling_instruction(const struct sampled_binary *sampled,
                                                      const struct stack_node *node)
@@ -31,7 +7,7 @@ static const struct instruction *calling_instruction(const struct sampled_binary
     const struct instruction *call = NULL;
     uint64_t address;
 
-    if (mapping_to_address(&sampled->mapping, node->key.place.address - 1, &address))
+    if (mapping_to_address(&sampled->mapping, node->key.at.address - 1, &address))
         call = binary_instruction_before(sampled->mapping.binary, address + 1);
     return call && instruction_is_call(call) ? call : NULL;
 }
@@ -55,7 +31,9 @@ static uint32_t add_frame(struct sampled_binary *sampled, const struct stack_nod
                           uint32_t caller)
 {
     const struct instruction *instruction =
-        node->key.is_leaf ? sampled_instruction(sampled, node) : calling_instruction(sampled, node);
+        node->key.is_leaf
+            ? fit_add_ip(&sampled->fit, &sampled->mapping, node->key.at.address, node->samples)
+            : calling_instruction(sampled, node);
 
     if (!instruction)
         return 0;
@@ -83,11 +61,10 @@ static void find_binaries(struct table *binaries, const struct stack_tree *tree)
         if (!node->key.is_leaf)
             continue;
 
-        struct sampled_binary *sampled =
-            table_insert(binaries, (const void *)&node->key.place.binary);
+        struct sampled_binary *sampled = table_insert(binaries, (const void *)&node->key.at.binary);
 
         if (!sampled->mapping.binary) {
-            sampled->mapping = stack_tree_mapping(tree, sampled->key);
+            sampled->mapping = binary_set_map_own(tree->files, label_text(sampled->key));
             call_graph_init(&sampled->graph, sampled->mapping.binary);
         }
     }
@@ -99,33 +76,15 @@ static void add_frames(struct table *binaries, const struct stack_tree *tree)
     uint32_t *frame_of = xcalloc(tree->nodes.count, sizeof *frame_of);
 
     for (size_t i = 0; i < tree->nodes.count; i++) {
-        const struct label *key = nodes[i].key.place.binary;
+        const struct label *key = nodes[i].key.at.binary;
         struct sampled_binary *sampled = table_find(binaries, (const void *)&key);
         uint32_t parent = nodes[i].key.parent;
-        bool within = parent && nodes[parent - 1].key.place.binary == key;
+        bool within = parent && nodes[parent - 1].key.at.binary == key;
 
         if (sampled)
             frame_of[i] = add_frame(sampled, &nodes[i], within ? frame_of[parent - 1] : 0);
     }
     free(frame_of);
-}
-
-/* Addresses that count from a base are shared with whatever else was loaded. */
-static void check_fit(const struct sampled_binary *sampled)
-{
-    const char *path = sampled->mapping.binary->path;
-    uint64_t misfits =
-        count_add(sampled->off_instructions, sampled->mapping.linear ? 0 : sampled->outside_code);
-    double share = count_share(misfits, count_add(misfits, sampled->used));
-
-    if (!is_build_id(label_text(sampled->key)) && share > MOST_MISFITS)
-        fail("%s: %.0f%% of its samples are at none of its instructions; give the very build that "
-             "was recorded",
-             path, 100 * share);
-    if (!sampled->used && text_is(label_text(sampled->key), ABSOLUTE_BINARY))
-        fail("%s: no sample is at its link addresses, and the recording does not say where it was "
-             "loaded; print it again with perf script --show-mmap-events",
-             path);
 }
 
 static int by_key(const void *a, const void *b)
@@ -141,7 +100,7 @@ void sampled_binaries_init(struct table *binaries, const struct stack_tree *tree
     table_sort(binaries, by_key);
     add_frames(binaries, tree);
     TABLE_EACH(struct sampled_binary, sampled, binaries) {
-        check_fit(sampled);
+        fit_require(&sampled->fit, &sampled->mapping, sampled->key);
         call_graph_link(&sampled->graph);
     }
 }
@@ -150,13 +109,4 @@ void sampled_binary_deinit(struct sampled_binary *sampled)
 {
     call_graph_deinit(&sampled->graph);
     array_deinit(&sampled->frames);
-}
-
-void sampled_binary_put_skipped(const struct sampled_binary *sampled, struct keys *keys,
-                                struct writer *writer)
-{
-    writer_put_skipped(writer, keys, sampled->key, "samples", "outside any function",
-                       count_add(sampled->outside_code, sampled->outside_functions));
-    writer_put_skipped(writer, keys, sampled->key, "samples", "in the middle of an instruction",
-                       sampled->off_instructions);
 }

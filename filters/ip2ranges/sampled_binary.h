@@ -2,6 +2,7 @@
 #ifndef FILTERS_IP2RANGES_SAMPLED_BINARY_H
 #define FILTERS_IP2RANGES_SAMPLED_BINARY_H
 
+#include "common/addresses/resolve.h"
 #include "filters/ip2ranges/call_graph.h"
 #include "filters/ip2ranges/stack_tree.h"
 
@@ -28,16 +29,12 @@ struct sampled_binary {
     struct call_graph graph;
     ARRAY(struct stack_frame) frames; /* A frame follows its caller. */
     bool has_stacks;
-    uint64_t used, outside_code, outside_functions, off_instructions; /* Samples. */
+    struct binary_fit fit;
 };
 
 /* Fills a table of struct sampled_binary, in order of their keys. Fails if a file cannot be the
  * binary that was recorded. */
 void sampled_binaries_init(struct table *binaries, const struct stack_tree *tree);
 void sampled_binary_deinit(struct sampled_binary *sampled);
-
-/* Reports the samples that could not be used. */
-void sampled_binary_put_skipped(const struct sampled_binary *sampled, struct keys *keys,
-                                struct writer *writer);
 
 #endif

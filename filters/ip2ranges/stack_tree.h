@@ -10,9 +10,9 @@
 /* Stacks are merged into a tree from their outermost frames. A node follows its parent. */
 struct stack_node {
     struct {
-        struct code_address place;
+        struct code_address at;
         uint32_t parent;  /* Its position plus one, or 0. */
-        uint32_t is_leaf; /* The place is where the sample fell, and not a return address. */
+        uint32_t is_leaf; /* The address is where the sample fell, and not a return address. */
     } key;
     uint64_t samples; /* Of all the stacks that pass through it. */
 };
@@ -20,18 +20,10 @@ struct stack_node {
 struct stack_tree {
     struct binary_set *files; /* Borrowed. */
     struct table nodes;       /* Of struct stack_node. */
-
-    /* Without -b, a sample must wait until a `binary` record has told where its file is. */
-    struct table declared;
-    ARRAY(struct record) waiting;
-    struct arena waiting_stacks;
 };
 
 void stack_tree_read(struct stack_tree *tree, struct binary_set *files, struct reader *reader,
                      struct writer *writer);
 void stack_tree_deinit(struct stack_tree *tree);
-
-/* Its binary is NULL unless the key's samples are ours to use. */
-struct binary_mapping stack_tree_mapping(const struct stack_tree *tree, const struct label *key);
 
 #endif

@@ -23,7 +23,7 @@ static double scale_of(const struct sampled_binary *sampled)
         for (size_t i = 0; i < (*flow_function)->cfg.blocks.count; i++)
             instructions +=
                 (*flow_function)->total.flows[i] * (*flow_function)->cfg.blocks.items[i].count;
-    return INSTRUCTIONS_PER_SAMPLE * (double)sampled->used / instructions;
+    return INSTRUCTIONS_PER_SAMPLE * (double)sampled->fit.ips / instructions;
 }
 
 static void put(const struct flow_writer *out, enum record_type type, uint64_t from, uint64_t to,

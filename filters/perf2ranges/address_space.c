@@ -34,7 +34,7 @@ static void insert(struct address_space *space, struct perf_mapping mapping)
 
     *copy = mapping;
     if (!tsearch(copy, &space->tree, compare_mappings))
-        fail("out of memory");
+        fail_out_of_memory();
 }
 
 static void copy_node(const void *node, VISIT visit, void *space)

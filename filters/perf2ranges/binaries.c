@@ -2,14 +2,15 @@
 
 #include "common/base/hash.h"
 
-static const struct build_id no_id;
+static const struct perf_build_id no_id;
 
-static bool same_id(const struct build_id *a, const struct build_id *b)
+static bool same_id(const struct perf_build_id *a, const struct perf_build_id *b)
 {
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-static uint32_t find_or_add(struct binaries *binaries, struct text path, const struct build_id *id)
+static uint32_t find_or_add(struct binaries *binaries, struct text path,
+                            const struct perf_build_id *id)
 {
     uint64_t hash = hash_word(hash_bytes(path.data, path.size), hash_bytes(id->bytes, id->size));
     struct index_search search = index_search(&binaries->by_identity, hash);
@@ -44,13 +45,13 @@ void binaries_deinit(struct binaries *binaries)
     arena_deinit(&binaries->names);
 }
 
-uint32_t binaries_add(struct binaries *binaries, struct text path, const struct build_id *id)
+uint32_t binaries_add(struct binaries *binaries, struct text path, const struct perf_build_id *id)
 {
     return find_or_add(binaries, path, id ? id : &no_id);
 }
 
 uint32_t binaries_add_kernel(struct binaries *binaries, struct text base_symbol,
-                             const struct build_id *id)
+                             const struct perf_build_id *id)
 {
     uint32_t number = binaries_add(binaries, text_of(KERNEL_PATH), id);
 
@@ -59,21 +60,21 @@ uint32_t binaries_add_kernel(struct binaries *binaries, struct text base_symbol,
     return number;
 }
 
-void binaries_list_id(struct binaries *binaries, struct text path, const struct build_id *id)
+void binaries_list_id(struct binaries *binaries, struct text path, const struct perf_build_id *id)
 {
     uint32_t number = find_or_add(binaries, path, &no_id);
 
     binaries->all.items[number].listed_id = *id;
 }
 
-const struct build_id *binaries_id(const struct binaries *binaries, uint32_t number)
+const struct perf_build_id *binaries_id(const struct binaries *binaries, uint32_t number)
 {
     const struct mapped_file *binary = &binaries->all.items[number];
 
     return binary->mapped_id.size ? &binary->mapped_id : &binary->listed_id;
 }
 
-size_t build_id_true_size(const struct build_id *id)
+size_t build_id_true_size(const struct perf_build_id *id)
 {
     /* The shorter ids that linkers make: xxHash, then MD5 or a UUID. */
     static const size_t sizes[] = {8, 16};

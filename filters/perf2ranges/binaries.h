@@ -11,17 +11,11 @@ enum {
     BINARY_ABSOLUTE, /* Text without mappings: addresses stay as they are. */
 };
 
-struct build_id {
-    uint8_t bytes[BUILD_ID_MAX_SIZE];
-    uint8_t size; /* 0 for none. */
-    bool padded;  /* Old versions of perf add zeros and do not record the size. */
-};
-
 struct mapped_file {
     const char *path;
-    const char *base_symbol;   /* For a kernel, what offsets count from; otherwise "". */
-    struct build_id mapped_id; /* From the mapping; part of the identity. */
-    struct build_id listed_id; /* From the recording's table, by path. */
+    const char *base_symbol;        /* For a kernel, what offsets count from; otherwise "". */
+    struct perf_build_id mapped_id; /* From the mapping; part of the identity. */
+    struct perf_build_id listed_id; /* From the recording's table, by path. */
     uint64_t samples;
 };
 
@@ -35,18 +29,16 @@ void binaries_init(struct binaries *binaries);
 void binaries_deinit(struct binaries *binaries);
 
 /* The binary's number. `id` may be NULL. */
-uint32_t binaries_add(struct binaries *binaries, struct text path, const struct build_id *id);
+uint32_t binaries_add(struct binaries *binaries, struct text path, const struct perf_build_id *id);
 uint32_t binaries_add_kernel(struct binaries *binaries, struct text base_symbol,
-                             const struct build_id *id);
+                             const struct perf_build_id *id);
 
 /* Gives a build-id to the mappings of `path`, past and future, that have none of their own. */
-void binaries_list_id(struct binaries *binaries, struct text path, const struct build_id *id);
+void binaries_list_id(struct binaries *binaries, struct text path, const struct perf_build_id *id);
 
-const struct build_id *binaries_id(const struct binaries *binaries, uint32_t number);
+const struct perf_build_id *binaries_id(const struct binaries *binaries, uint32_t number);
 
 /* The size of the id in the ELF file. */
-size_t build_id_true_size(const struct build_id *id);
-
-#define KERNEL_PATH "[kernel.kallsyms]"
+size_t build_id_true_size(const struct perf_build_id *id);
 
 #endif

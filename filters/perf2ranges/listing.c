@@ -8,7 +8,7 @@ void listing_add(struct table *rows, struct keys *keys, const struct binaries *b
 
     for (uint32_t i = 0; i < binaries->all.count; i++) {
         const struct mapped_file *binary = &binaries->all.items[i];
-        const struct build_id *id = binaries_id(binaries, i);
+        const struct perf_build_id *id = binaries_id(binaries, i);
         struct listing_row wanted;
 
         if (!binary->samples)

@@ -5,8 +5,6 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/address_space.h \
 	filters/perf2ranges/binaries.c \
 	filters/perf2ranges/binaries.h \
-	filters/perf2ranges/events.c \
-	filters/perf2ranges/events.h \
 	filters/perf2ranges/listing.c \
 	filters/perf2ranges/listing.h \
 	filters/perf2ranges/locator.c \
@@ -16,15 +14,9 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/options.c \
 	filters/perf2ranges/options.h \
 	filters/perf2ranges/perf2ranges.c \
-	filters/perf2ranges/perf_data.c \
-	filters/perf2ranges/perf_data.h \
-	filters/perf2ranges/perf_features.c \
-	filters/perf2ranges/perf_parts.c \
-	filters/perf2ranges/perf_record.h \
+	filters/perf2ranges/perf_input.c \
+	filters/perf2ranges/perf_input.h \
 	filters/perf2ranges/perf_remarks.c \
-	filters/perf2ranges/perf_timeline.c \
-	filters/perf2ranges/record_source.c \
-	filters/perf2ranges/record_source.h \
 	filters/perf2ranges/recording.c \
 	filters/perf2ranges/recording.h \
 	filters/perf2ranges/recording_write.c \
@@ -40,7 +32,5 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/script_frames.c \
 	filters/perf2ranges/script_frames.h \
 	filters/perf2ranges/script_scan.h \
-	filters/perf2ranges/time_order.c \
-	filters/perf2ranges/time_order.h \
 	filters/perf2ranges/traces.c \
 	filters/perf2ranges/traces.h

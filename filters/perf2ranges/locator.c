@@ -1,6 +1,6 @@
 #include "filters/perf2ranges/locator.h"
 
-#include "filters/perf2ranges/perf_record.h"
+#include "common/perf_data/record.h"
 
 static bool search(struct locator *locator, uint64_t address)
 {

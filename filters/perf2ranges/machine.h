@@ -36,7 +36,7 @@ struct mmap_event {
     bool in_kernel;
     uint64_t start, size, offset;
     struct text path;
-    struct build_id id;
+    struct perf_build_id id;
 };
 
 void machine_init(struct perf_machine *machine);

@@ -1,14 +1,14 @@
 /* perf2ranges: turns perf recordings into addresses in binaries. */
 #include "common/base/count.h"
 #include "filters/perf2ranges/listing.h"
-#include "filters/perf2ranges/perf_data.h"
+#include "filters/perf2ranges/perf_input.h"
 #include "filters/perf2ranges/script.h"
 
 #include <sys/stat.h>
 
 #define INJECT_STEP "perf inject --itrace=i100usle --strip -i perf.data -o decoded.data"
 
-struct conversion {
+struct perf2ranges_job {
     struct perf2ranges_options options;
     struct keys keys;
     struct writer writer;
@@ -47,7 +47,7 @@ static void read_recording(struct recording *recording, const char *path)
     input_open(&input, inner ?: path);
     refuse_archive(&input);
     if (input_is_perf_data(&input))
-        perf_data_read(recording, &input, is_directory ? path : NULL);
+        perf_input_read(recording, &input, is_directory ? path : NULL);
     else
         script_read(recording, &input);
     input_close(&input);
@@ -76,7 +76,7 @@ static const char *description_of(const struct recording *recording)
     return recording->samples ? "ips" : "none";
 }
 
-static void take_recording(struct conversion *job, const char *path)
+static void take_recording(struct perf2ranges_job *job, const char *path)
 {
     enum perf2ranges_mode mode = job->options.mode;
     struct recording recording;
@@ -96,7 +96,7 @@ static void take_recording(struct conversion *job, const char *path)
     recording_deinit(&recording);
 }
 
-static void run(struct conversion *job, const struct cli *cli)
+static void run(struct perf2ranges_job *job, const struct cli *cli)
 {
     bool converting = job->options.mode == MODE_CONVERT;
 
@@ -119,7 +119,7 @@ static void run(struct conversion *job, const struct cli *cli)
 
 int main(int argc, char **argv)
 {
-    struct conversion job = {.listing = TABLE_OF(struct listing_row)};
+    struct perf2ranges_job job = {.listing = TABLE_OF(struct listing_row)};
     struct perf2ranges_options *chosen = &job.options;
     bool list = false, describe = false;
     const struct cli_option options[] = {

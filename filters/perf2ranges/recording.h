@@ -3,24 +3,12 @@
 #ifndef FILTERS_PERF2RANGES_RECORDING_H
 #define FILTERS_PERF2RANGES_RECORDING_H
 
+#include "common/addresses/skip_reasons.h"
 #include "common/base/progress.h"
 #include "common/stream/writer.h"
 #include "filters/perf2ranges/machine.h"
 #include "filters/perf2ranges/options.h"
 #include "filters/perf2ranges/traces.h"
-
-enum skip_reason {
-    SKIP_NOT_SELECTED,
-    SKIP_LOST,
-    SKIP_UNKNOWN_EVENT,
-    SKIP_MALFORMED_ENTRY,
-    SKIP_MALFORMED_LINE,
-    SKIP_NO_BRANCHES,
-    SKIP_REPEAT,
-    SKIP_BACKWARD,
-    SKIP_BROKEN,
-    SKIP_UNMAPPED,
-};
 
 struct skip_count {
     struct {

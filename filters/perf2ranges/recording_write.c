@@ -1,22 +1,8 @@
 /* The records that a recording becomes. */
+#include "common/addresses/range_rule.h"
 #include "filters/perf2ranges/recording.h"
 
 #include "common/base/count.h"
-
-static const struct {
-    const char *unit, *reason;
-} skip_texts[] = {
-    [SKIP_NOT_SELECTED] = {"samples", "that were not selected"},
-    [SKIP_LOST] = {"samples", "that perf lost"},
-    [SKIP_UNKNOWN_EVENT] = {"samples", "of an undeclared event"},
-    [SKIP_MALFORMED_ENTRY] = {"samples", "cut short at a malformed branch entry"},
-    [SKIP_MALFORMED_LINE] = {"lines", "that are not perf script output"},
-    [SKIP_NO_BRANCHES] = {"samples", "without branch entries"},
-    [SKIP_REPEAT] = {"branches", "that repeat the entry before"},
-    [SKIP_BACKWARD] = {"ranges", REASON_BACKWARD},
-    [SKIP_BROKEN] = {"ranges", REASON_BROKEN},
-    [SKIP_UNMAPPED] = {"ranges", REASON_UNMAPPED},
-};
 
 /* A range, or a branch. */
 struct pair_count {
@@ -31,7 +17,7 @@ static const struct label *define_binary(struct recording *recording, uint32_t n
 {
     const struct binaries *binaries = &recording->machine.binaries;
     const struct mapped_file *binary = &binaries->all.items[number];
-    const struct build_id *id = binaries_id(binaries, number);
+    const struct perf_build_id *id = binaries_id(binaries, number);
     struct text name = text_of(binary->path);
     struct buffer text = {0};
 
@@ -99,12 +85,12 @@ static void add_range(struct recording *recording, struct table *ranges, const s
 {
     if (trace->end == TRACE_OPEN)
         return;
-    if (trace->to_binary == BINARY_UNKNOWN)
-        recording_skip(recording, trace->to_binary, SKIP_UNMAPPED, trace->count);
-    else if (trace->end == TRACE_BROKEN)
-        recording_skip(recording, trace->to_binary, SKIP_BROKEN, trace->count);
-    else if (trace->end < trace->to)
-        recording_skip(recording, trace->to_binary, SKIP_BACKWARD, trace->count);
+
+    enum skip_reason reason = check_range_ends(trace->to_binary != BINARY_UNKNOWN,
+                                               trace->end != TRACE_BROKEN, trace->to, trace->end);
+
+    if (reason)
+        recording_skip(recording, trace->to_binary, reason, trace->count);
     else
         add_pair(ranges, (struct pair){trace->to, trace->end, trace->to_binary, trace->to_binary},
                  trace->count);
@@ -164,7 +150,6 @@ void recording_write_counts(struct recording *recording)
     write_traces(recording);
     write_ips(recording);
     TABLE_EACH(struct skip_count, skip, &recording->skips)
-        writer_put_skipped(recording->writer, recording->keys, key_of(recording, skip->key.binary),
-                           skip_texts[skip->key.reason].unit, skip_texts[skip->key.reason].reason,
-                           skip->count);
+        put_skipped(recording->writer, recording->keys, key_of(recording, skip->key.binary),
+                    skip->key.reason, skip->count);
 }

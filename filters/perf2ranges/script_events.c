@@ -23,7 +23,7 @@ static bool take_task_until(struct text *text, char separator, char end, struct 
     return take_until(text, end, &part) && script_parse_task(part, separator, task);
 }
 
-static bool parse_build_id(struct text text, struct build_id *id)
+static bool parse_build_id(struct text text, struct perf_build_id *id)
 {
     if (text.size % 2 || text.size > 2 * (size_t)BUILD_ID_MAX_SIZE)
         return false;

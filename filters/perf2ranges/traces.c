@@ -1,25 +1,23 @@
 #include "filters/perf2ranges/traces.h"
 
+#include "common/addresses/range_rule.h"
 #include "common/base/count.h"
 #include "filters/perf2ranges/binaries.h"
 
-/* How far back to look past branches elsewhere: as far as any hardware records. */
-enum { MAX_DETOUR = 128 };
+static uintptr_t binary_of(const void *entries, size_t position, bool of_target)
+{
+    const struct mapped_branch *branch = (const struct mapped_branch *)entries + position;
 
-/* Where the code after entry `i` next branches. Entries that do not touch its binary, such as those
- * of a signal handler or of the kernel, leave the run unbroken. */
+    return (of_target ? branch->to : branch->from).binary;
+}
+
+/* Where the code after entry `i` next branches. */
 __attribute__((noinline)) static uint64_t end_after(const struct mapped_branch *branches, size_t i)
 {
-    uint32_t binary = branches[i].to.binary;
+    size_t end = find_range_end(branches, i, binary_of);
 
-    for (size_t distance = 1; distance <= MIN(i, MAX_DETOUR); distance++) {
-        const struct mapped_branch *newer = &branches[i - distance];
-
-        if (newer->from.binary == binary)
-            return newer->from.offset;
-        if (newer->to.binary == binary)
-            break;
-    }
+    if (end != NO_RANGE_END)
+        return branches[end].from.offset;
     return i ? TRACE_BROKEN : TRACE_OPEN;
 }
 

@@ -94,7 +94,7 @@ bool context_trie_take(struct context_trie *trie, const struct reader *reader,
 {
     const struct context_node *open = trie->open_run;
 
-    if (!record_names_function(record->type) || !record->context ||
+    if (!record_has_function_key(record->type) || !record->context ||
         record->context->kinds != FRAME_CALL)
         return profile_take(&trie->rest, reader, record);
     if (!open || !is_version_of(open, record->context, record->function) ||

@@ -39,11 +39,11 @@ struct function_samples *context_samples(struct profile_builder *builder,
 
 void add_nested_targets(struct profile_builder *builder)
 {
-    ARRAY_EACH(branch, &builder->resolved_counts->branches) {
+    ARRAY_EACH(branch, &builder->counts->branches) {
         const struct name *callee =
             branch->enters ? callee_name(&builder->scope_cache, branch->to) : NULL;
-        struct call_site site =
-            callee ? call_site_of(&builder->scope_cache, branch->from) : (struct call_site){0};
+        struct scope_location site =
+            callee ? call_site_of(&builder->scope_cache, branch->from) : (struct scope_location){0};
 
         if (site.scope)
             function_samples_add_target(nested_samples(builder, site.scope), site.location, callee,

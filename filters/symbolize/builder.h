@@ -8,7 +8,7 @@
 
 struct profile_builder {
     struct profile profile; /* Its flags say which way is taken. */
-    struct resolved_counts *resolved_counts;
+    struct resolved_counts *counts;
     struct scope_cache scope_cache;
     struct context_namer callers;
 };

@@ -6,7 +6,7 @@ struct named_context {
     bool known;
 };
 
-void callers_init(struct context_namer *callers, const struct address_input *input,
+void callers_init(struct context_namer *callers, const struct address_counts *input,
                   struct scope_cache *scope_cache, size_t max_cycle)
 {
     size_t count = scope_cache->keys->contexts.count;
@@ -42,7 +42,7 @@ static bool repeats(const struct context *latest, const struct context *earlier)
 /* Adds a frame. If that completes a second round of recursion, the context goes back to the end of
  * the first, so no context holds a block of frames twice in a row. */
 static const struct context *extend(struct context_namer *callers, const struct context *outer,
-                                    struct call_site site)
+                                    struct scope_location site)
 {
     struct frame frame = {FRAME_CALL, site.location, .name = site.scope->name};
     size_t longest = MIN(callers->max_cycle, (context_depth(outer) + 1) / 2);
@@ -62,7 +62,7 @@ const struct context *callers_of_scope(struct context_namer *callers, const stru
         return scope->lost_caller ? NULL : outer;
     if (!scope->callers_known || scope->outer != outer) {
         scope->callers =
-            callers_through(callers, outer, (struct call_site){scope->caller, scope->site});
+            callers_through(callers, outer, (struct scope_location){scope->caller, scope->site});
         scope->outer = outer;
         scope->callers_known = true;
     }
@@ -71,7 +71,7 @@ const struct context *callers_of_scope(struct context_namer *callers, const stru
 
 /* NOLINTNEXTLINE(misc-no-recursion): as above. */
 const struct context *callers_through(struct context_namer *callers, const struct context *outer,
-                                      struct call_site site)
+                                      struct scope_location site)
 {
     return site.scope ? extend(callers, callers_of_scope(callers, outer, site.scope), site) : NULL;
 }
@@ -103,7 +103,7 @@ static void name_context(struct context_namer *callers, const struct context *ad
 {
     struct resolved_address call =
         resolve_address(callers->input, addresses->frame.binary, addresses->frame.address);
-    struct call_site site = call_site_of(callers->scope_cache, call);
+    struct scope_location site = call_site_of(callers->scope_cache, call);
     struct named_context named = {.known = true};
 
     if (site.scope) {

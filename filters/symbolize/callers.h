@@ -7,7 +7,7 @@
 #include "filters/symbolize/tail_calls.h"
 
 struct context_namer {
-    const struct address_input *input;
+    const struct address_counts *input;
     struct scope_cache *scope_cache;
     size_t max_cycle; /* A longer cycle of frames is not taken for recursion. */
     struct tail_calls tail_calls;
@@ -15,7 +15,7 @@ struct context_namer {
     context_path pending;
 };
 
-void callers_init(struct context_namer *callers, const struct address_input *input,
+void callers_init(struct context_namer *callers, const struct address_counts *input,
                   struct scope_cache *scope_cache, size_t max_cycle);
 void callers_deinit(struct context_namer *callers);
 
@@ -30,6 +30,6 @@ const struct context *callers_of_scope(struct context_namer *callers, const stru
 
 /* The same and then the site itself: the callers of what it calls. */
 const struct context *callers_through(struct context_namer *callers, const struct context *outer,
-                                      struct call_site site);
+                                      struct scope_location site);
 
 #endif

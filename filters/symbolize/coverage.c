@@ -28,12 +28,11 @@ static int compare_boundaries(const void *left, const void *right)
     return COMPARE(a->position, b->position);
 }
 
-void coverage_start(struct coverage *coverage, struct resolved_counts *resolved_counts)
+void coverage_start(struct coverage *coverage, struct resolved_counts *counts)
 {
-    array_sort(&resolved_counts->ranges, compare_ranges);
-    *coverage =
-        (struct coverage){.next = resolved_counts->ranges.items,
-                          .end = resolved_counts->ranges.items + resolved_counts->ranges.count};
+    array_sort(&counts->ranges, compare_ranges);
+    *coverage = (struct coverage){.next = counts->ranges.items,
+                                  .end = counts->ranges.items + counts->ranges.count};
 }
 
 /* The running sum is wide, so that a count that saturates comes down again exactly. */

@@ -2,7 +2,7 @@
 #ifndef FILTERS_SYMBOLIZE_COVERAGE_H
 #define FILTERS_SYMBOLIZE_COVERAGE_H
 
-#include "filters/symbolize/resolve.h"
+#include "filters/symbolize/resolved_counts.h"
 
 /* Neighbouring instructions with one count, which is not 0. */
 struct counted_run {
@@ -20,7 +20,7 @@ struct coverage {
 };
 
 /* Reorders the resolved counts's ranges. The functions of one binary come together. */
-void coverage_start(struct coverage *coverage, struct resolved_counts *resolved_counts);
+void coverage_start(struct coverage *coverage, struct resolved_counts *counts);
 /* False at the end, when nothing is left to release. */
 bool coverage_next(struct coverage *coverage);
 

@@ -29,9 +29,9 @@ void write_sources(const struct scope_cache *scope_cache, struct writer *writer)
     free(written);
 }
 
-void list_symbols(struct profile *profile, const struct address_input *input)
+void list_symbols(struct profile *profile, const struct address_counts *input)
 {
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
         if (!recorded->mapping.binary)
             continue;
 
@@ -117,14 +117,13 @@ static void print_shared(struct table *uses, struct keys *keys)
     buffer_deinit(&names);
 }
 
-void report_shared_names(const struct resolved_counts *resolved_counts,
-                         struct scope_cache *scope_cache)
+void report_shared_names(const struct resolved_counts *counts, struct scope_cache *scope_cache)
 {
     struct table uses = TABLE_OF(struct name_use);
     struct function *function = NULL;
     struct name_use *use = NULL;
 
-    ARRAY_EACH(range, &resolved_counts->ranges) {
+    ARRAY_EACH(range, &counts->ranges) {
         if (!use || range->function != function) {
             const struct name *name = callee_name(scope_cache, range->function);
 

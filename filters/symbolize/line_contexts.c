@@ -53,7 +53,7 @@ static void count_ranges(struct profile_builder *builder)
     struct line_counts line_counts;
 
     line_counts_init(&line_counts);
-    for (coverage_start(&coverage, builder->resolved_counts); coverage_next(&coverage);) {
+    for (coverage_start(&coverage, builder->counts); coverage_next(&coverage);) {
         if (coverage.function != function)
             take_line_counts(&counts, &line_counts);
         if (function && coverage.function->binary != function->binary)
@@ -84,7 +84,7 @@ static void count_branch(struct profile_builder *builder, const struct resolved_
     struct context_namer *callers = &builder->callers;
     const struct name *callee =
         branch->enters ? callee_name(&builder->scope_cache, branch->to) : NULL;
-    struct call_site site = call_site_of(&builder->scope_cache, branch->from);
+    struct scope_location site = call_site_of(&builder->scope_cache, branch->from);
 
     if (!site.scope) {
         if (callee)
@@ -171,7 +171,7 @@ static void infer_calls(struct profile *profile)
 void count_lines_in_contexts(struct profile_builder *builder)
 {
     count_ranges(builder);
-    ARRAY_EACH(branch, &builder->resolved_counts->branches)
+    ARRAY_EACH(branch, &builder->counts->branches)
         count_branch(builder, branch);
     infer_calls(&builder->profile);
 }

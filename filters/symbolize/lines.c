@@ -44,7 +44,7 @@ static void count_function(struct profile_builder *builder, const struct coverag
 
 static void add_heads(struct profile_builder *builder)
 {
-    ARRAY_EACH(branch, &builder->resolved_counts->branches) {
+    ARRAY_EACH(branch, &builder->counts->branches) {
         struct profile_scope *scopes =
             branch->enters ? scopes_of(&builder->scope_cache, branch->to)->scopes : NULL;
 
@@ -63,7 +63,7 @@ void count_lines(struct profile_builder *builder)
     struct line_counts line_counts;
 
     line_counts_init(&line_counts);
-    for (coverage_start(&coverage, builder->resolved_counts); coverage_next(&coverage);) {
+    for (coverage_start(&coverage, builder->counts); coverage_next(&coverage);) {
         if (coverage.function->binary != binary)
             line_counts_flush(&line_counts);
         binary = coverage.function->binary;

@@ -16,12 +16,8 @@ symbolize_SOURCES = \
 	filters/symbolize/preflight.c \
 	filters/symbolize/preflight.h \
 	filters/symbolize/probes.c \
-	filters/symbolize/range_stats.c \
-	filters/symbolize/range_stats.h \
-	filters/symbolize/read_input.c \
-	filters/symbolize/read_input.h \
-	filters/symbolize/resolve.c \
-	filters/symbolize/resolve.h \
+	filters/symbolize/resolved_counts.c \
+	filters/symbolize/resolved_counts.h \
 	filters/symbolize/scopes.c \
 	filters/symbolize/scopes.h \
 	filters/symbolize/select_binaries.c \

@@ -7,10 +7,10 @@ struct sampled_function {
     struct function *key;
 };
 
-static void note_address(struct table *sampled, const struct address_input *input,
+static void note_address(struct table *sampled, const struct address_counts *input,
                          const struct label *key, uint64_t offset)
 {
-    const struct input_binary *recorded = input_binary(input, key);
+    const struct binary_counts *recorded = address_counts_of(input, key);
     uint64_t address;
 
     if (!recorded || !mapping_to_address(&recorded->mapping, offset, &address))
@@ -22,13 +22,13 @@ static void note_address(struct table *sampled, const struct address_input *inpu
         table_insert(sampled, (const void *)&function);
 }
 
-static struct table find_sampled(const struct address_input *input, const struct keys *keys)
+static struct table find_sampled(const struct address_counts *input, const struct keys *keys)
 {
     struct table sampled = TABLE_OF(struct sampled_function);
 
-    TABLE_EACH(struct counted_pair, range, &input->ranges)
+    TABLE_EACH(struct address_count, range, &input->ranges)
         note_address(&sampled, input, range->key.binary, range->key.from);
-    TABLE_EACH(struct counted_pair, branch, &input->branches) {
+    TABLE_EACH(struct address_count, branch, &input->branches) {
         note_address(&sampled, input, branch->key.binary, branch->key.from);
         note_address(&sampled, input, branch->key.to_binary, branch->key.to);
     }
@@ -74,7 +74,7 @@ static void try_with_clones(struct binary_set *files, struct function *function,
     } while (clone != function);
 }
 
-void preflight_binaries(const struct address_input *input, const struct keys *keys,
+void preflight_binaries(const struct address_counts *input, const struct keys *keys,
                         struct preflight_needs needs)
 {
     struct table sampled = find_sampled(input, keys);
@@ -82,7 +82,7 @@ void preflight_binaries(const struct address_input *input, const struct keys *ke
     TABLE_EACH(struct sampled_function, each, &sampled)
         try_with_clones(input->files, each->key, needs.probes ? read_probes : read_lines);
     table_deinit(&sampled);
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
         struct binary *binary = recorded->mapping.binary;
 
         if (binary && needs.all_names)

@@ -3,7 +3,7 @@
 #ifndef FILTERS_SYMBOLIZE_PREFLIGHT_H
 #define FILTERS_SYMBOLIZE_PREFLIGHT_H
 
-#include "filters/symbolize/read_input.h"
+#include "common/addresses/address_counts.h"
 
 struct preflight_needs {
     bool probes;    /* Rather than lines. */
@@ -11,7 +11,7 @@ struct preflight_needs {
 };
 
 /* Reads what the profile will need from each placed binary, through binary_set_try. */
-void preflight_binaries(const struct address_input *input, const struct keys *keys,
+void preflight_binaries(const struct address_counts *input, const struct keys *keys,
                         struct preflight_needs needs);
 
 #endif

@@ -60,7 +60,7 @@ void count_probes(struct profile_builder *builder)
 {
     struct coverage coverage;
 
-    for (coverage_start(&coverage, builder->resolved_counts); coverage_next(&coverage);) {
+    for (coverage_start(&coverage, builder->counts); coverage_next(&coverage);) {
         count_nested(builder, &coverage);
         fill_with_clones(builder, coverage.function, fill_probes);
     }
@@ -149,8 +149,8 @@ static void fill_sampled(struct function *function, struct table *sampled)
 /* A call's branch, unlike its range, shows whom it called. */
 static void count_calls(struct profile_builder *builder)
 {
-    ARRAY_EACH(branch, &builder->resolved_counts->branches) {
-        struct call_site site = call_site_of(&builder->scope_cache, branch->from);
+    ARRAY_EACH(branch, &builder->counts->branches) {
+        struct scope_location site = call_site_of(&builder->scope_cache, branch->from);
 
         if (!site.scope)
             continue;
@@ -173,7 +173,7 @@ void count_probes_in_contexts(struct profile_builder *builder)
     struct function *function = NULL;
     struct coverage coverage;
 
-    for (coverage_start(&coverage, builder->resolved_counts); coverage_next(&coverage);) {
+    for (coverage_start(&coverage, builder->counts); coverage_next(&coverage);) {
         if (coverage.function != function)
             fill_sampled(function, &sampled);
         function = coverage.function;

@@ -16,7 +16,7 @@ static void note_sampled(struct scope_cache *scope_cache, struct function *funct
 }
 
 void scope_cache_init(struct scope_cache *scope_cache, struct keys *keys,
-                      const struct resolved_counts *resolved_counts, bool with_probes)
+                      const struct resolved_counts *counts, bool with_probes)
 {
     *scope_cache = (struct scope_cache){.keys = keys,
                                         .with_probes = with_probes,
@@ -24,9 +24,9 @@ void scope_cache_init(struct scope_cache *scope_cache, struct keys *keys,
                                         .sampled = TABLE_OF(struct sampled_guid)};
     if (!with_probes)
         return;
-    ARRAY_EACH(range, &resolved_counts->ranges)
+    ARRAY_EACH(range, &counts->ranges)
         note_sampled(scope_cache, range->function);
-    ARRAY_EACH(branch, &resolved_counts->branches) {
+    ARRAY_EACH(branch, &counts->branches) {
         note_sampled(scope_cache, branch->from.function);
         note_sampled(scope_cache, branch->to);
     }
@@ -91,27 +91,29 @@ struct function_scopes *scopes_of(struct scope_cache *scope_cache, struct functi
     return entry;
 }
 
-struct call_site call_site_of(struct scope_cache *scope_cache, struct resolved_address resolved)
+struct scope_location call_site_of(struct scope_cache *scope_cache,
+                                   struct resolved_address resolved)
 {
     struct profile_scope *scopes =
         resolved.function ? scopes_of(scope_cache, resolved.function)->scopes : NULL;
 
     if (!scopes)
-        return (struct call_site){0};
+        return (struct scope_location){0};
     if (scope_cache->with_probes) {
         const struct probe *probe =
             function_call_probe_at(resolved.function, resolved.instruction->address);
 
         return probe && scopes[probe->scope->number].name
-                   ? (struct call_site){&scopes[probe->scope->number], {.offset = probe->index}}
-                   : (struct call_site){0};
+                   ? (struct scope_location){&scopes[probe->scope->number],
+                                             {.offset = probe->index}}
+                   : (struct scope_location){0};
     }
 
     const struct source_line *line = function_line_of(resolved.function, resolved.instruction);
 
-    return line ? (struct call_site){&scopes[line->scope->number],
-                                     {line->offset, line->discriminator}}
-                : (struct call_site){0};
+    return line ? (struct scope_location){&scopes[line->scope->number],
+                                          {line->offset, line->discriminator}}
+                : (struct scope_location){0};
 }
 
 const struct name *callee_name(struct scope_cache *scope_cache, struct function *function)

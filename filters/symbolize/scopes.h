@@ -5,7 +5,7 @@
 
 #include "common/base/table.h"
 #include "common/profile/profile.h"
-#include "filters/symbolize/resolve.h"
+#include "filters/symbolize/resolved_counts.h"
 
 struct profile_scope {
     const struct name *name; /* NULL if the scope is left out of the profile. */
@@ -37,19 +37,20 @@ struct scope_cache {
 };
 
 /* The place of a call or jump in a profile. Without one, `part` is NULL. */
-struct call_site {
+struct scope_location {
     struct profile_scope *scope;
     struct location location;
 };
 
 void scope_cache_init(struct scope_cache *scope_cache, struct keys *keys,
-                      const struct resolved_counts *resolved_counts, bool with_probes);
+                      const struct resolved_counts *counts, bool with_probes);
 void scope_cache_deinit(struct scope_cache *scope_cache);
 
 /* The entry moves when another function is first asked for, but its scopes stay. */
 struct function_scopes *scopes_of(struct scope_cache *scope_cache, struct function *function);
 
-struct call_site call_site_of(struct scope_cache *scope_cache, struct resolved_address resolved);
+struct scope_location call_site_of(struct scope_cache *scope_cache,
+                                   struct resolved_address resolved);
 
 /* The name of a function as a call target, or by line, NULL if it has no debug information. */
 const struct name *callee_name(struct scope_cache *scope_cache, struct function *function);

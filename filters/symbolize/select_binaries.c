@@ -6,86 +6,13 @@
 #include "common/profile/profile.h"
 #include "filters/symbolize/preflight.h"
 
-enum { BINARIES_LISTED = 3 };
-
 /* A binary with less of the recording than this is left out without a word of its own. */
 static const double NOTABLE_SHARE = 0.1;
 
-static int compare_heaviest_first(const void *left, const void *right)
-{
-    const struct input_binary *a = left, *b = right;
-
-    if (a->ranges != b->ranges)
-        return COMPARE(b->ranges, a->ranges);
-    return a->samples != b->samples ? COMPARE(b->samples, a->samples)
-                                    : strcmp(a->key->text, b->key->text);
-}
-
-static const struct recorded_binary *file_of(struct address_input *input,
-                                             const struct input_binary *recorded)
+static const struct recorded_binary *file_of(struct address_counts *input,
+                                             const struct binary_counts *recorded)
 {
     return binary_set_recorded(input->files, label_text(recorded->key));
-}
-
-static const char *path_of(struct address_input *input, const struct input_binary *recorded)
-{
-    const struct recorded_binary *file = file_of(input, recorded);
-
-    return file->path ? file->path : file->key;
-}
-
-/* The caller frees the result. */
-static char *describe_samples(struct address_input *input)
-{
-    struct buffer text = {0};
-    uint64_t samples = 0, ranges = input->all_ranges;
-    size_t listed = 0;
-
-    TABLE_EACH(struct input_binary, recorded, &input->binaries)
-        samples = count_add(samples, recorded->samples);
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
-        double share = ranges ? count_share(recorded->ranges, ranges)
-                              : count_share(recorded->samples, samples);
-
-        if (share > 0 && listed++ < BINARIES_LISTED)
-            buffer_printf(&text, "%s %s (%.0f%%)", listed == 1 ? "the samples are in" : ",",
-                          path_of(input, recorded), 100 * share);
-    }
-    buffer_add_string(&text, listed ? "; give the right file with -b"
-                                    : "the input holds none at all; record for longer");
-    buffer_add_char(&text, '\0');
-    return text.data;
-}
-
-static bool is_sampled(const struct address_input *input, const struct binary *binary)
-{
-    TABLE_EACH(struct input_binary, recorded, &input->binaries)
-        if (recorded->mapping.binary == binary && recorded->ranges)
-            return true;
-    return false;
-}
-
-static void select_given(struct address_input *input)
-{
-    size_t sampled = 0;
-
-    binary_set_check(input->files);
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
-        recorded->mapping = file_of(input, recorded)->mapping;
-        if (recorded->mapping.binary) {
-            binary_require_debug_info(recorded->mapping.binary);
-            refuse_unprocessed(recorded, recorded->mapping.binary);
-        }
-    }
-    ARRAY_EACH(binary, &input->files->binaries)
-        sampled += is_sampled(input, *binary);
-    if (!sampled)
-        fail("%s: no samples in this binary%s; %s", input->files->binaries.items[0]->path,
-             input->files->binaries.count > 1 ? " or the others given" : "",
-             describe_samples(input));
-    ARRAY_EACH(binary, &input->files->binaries)
-        if (!is_sampled(input, *binary))
-            remark("%s: no samples in this binary", (*binary)->path);
 }
 
 static void read_probe_index(void *binary)
@@ -93,13 +20,7 @@ static void read_probe_index(void *binary)
     binary_has_probes(binary);
 }
 
-static bool is_usable(struct binary_set *files, struct binary *binary, bool probes_allowed)
-{
-    return binary && binary_set_has_debug_info(files, binary) &&
-           (!probes_allowed || binary_set_try(files, binary, read_probe_index, binary));
-}
-
-static void leave_out(struct address_input *input, struct input_binary *recorded)
+static void leave_out(struct address_counts *input, struct binary_counts *recorded)
 {
     const struct recorded_binary *file = file_of(input, recorded);
     double share = count_share(recorded->ranges, input->all_ranges);
@@ -110,36 +31,38 @@ static void leave_out(struct address_input *input, struct input_binary *recorded
     recorded->mapping = (struct binary_mapping){0};
     recorded->unreadable = file->unreadable;
     if (file->unreadable && (recorded->ranges || recorded->samples))
-        remark("%s is left out, as it cannot be read: %s", path_of(input, recorded), problem);
+        remark("%s is left out, as it cannot be read: %s", address_counts_path(input, recorded),
+               problem);
     else if (share >= NOTABLE_SHARE)
-        remark("%s is left out, with %.0f%% of the ranges: %s", path_of(input, recorded),
-               100 * share, problem);
+        remark("%s is left out, with %.0f%% of the ranges: %s",
+               address_counts_path(input, recorded), 100 * share, problem);
 }
 
-static void select_found(struct address_input *input, bool probes_allowed)
+static void select_found(struct address_counts *input, bool probes_allowed)
 {
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
-        recorded->mapping = file_of(input, recorded)->mapping;
-        if (is_usable(input->files, recorded->mapping.binary, probes_allowed))
-            refuse_unprocessed(recorded, recorded->mapping.binary);
-        else
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
+        struct binary *binary = recorded->mapping.binary;
+
+        if (!binary ||
+            (probes_allowed && !binary_set_try(input->files, binary, read_probe_index, binary)))
             leave_out(input, recorded);
     }
 }
 
-static void keep_readable(struct address_input *input, const struct keys *keys,
+static void keep_readable(struct address_counts *input, const struct keys *keys,
                           struct preflight_needs needs)
 {
     bool sampled = false;
 
     preflight_binaries(input, keys, needs);
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
         if (recorded->mapping.binary && file_of(input, recorded)->unreadable)
             leave_out(input, recorded);
         sampled |= recorded->mapping.binary && recorded->ranges;
     }
     if (!sampled)
-        fail("no sampled binary was found with its debug information; %s", describe_samples(input));
+        fail("no sampled binary was found with its debug information; %s",
+             address_counts_describe(input));
 }
 
 static unsigned kind_of(struct binary *binary, bool probes_allowed)
@@ -150,12 +73,12 @@ static unsigned kind_of(struct binary *binary, bool probes_allowed)
 
 /* One profile has one kind of location, and the heaviest binary decides which. One that was built
  * for a special kind goes first, as the others may be the system's libraries. */
-static unsigned agree_on_kind(struct address_input *input, bool probes_allowed)
+static unsigned agree_on_kind(struct address_counts *input, bool probes_allowed)
 {
     const struct binary *heaviest = NULL;
     unsigned kind = 0;
 
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
         struct binary *binary = recorded->mapping.binary;
 
         if (binary &&
@@ -164,7 +87,7 @@ static unsigned agree_on_kind(struct address_input *input, bool probes_allowed)
             kind = kind_of(binary, probes_allowed);
         }
     }
-    TABLE_EACH(struct input_binary, recorded, &input->binaries) {
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
         struct binary *binary = recorded->mapping.binary;
 
         if (!binary || kind_of(binary, probes_allowed) == kind)
@@ -185,12 +108,14 @@ static unsigned agree_on_kind(struct address_input *input, bool probes_allowed)
     return kind;
 }
 
-unsigned select_binaries(struct address_input *input, const struct keys *keys, bool probes_allowed,
+unsigned select_binaries(struct address_counts *input, const struct keys *keys, bool probes_allowed,
                          bool lists_symbols)
 {
-    table_sort(&input->binaries, compare_heaviest_first);
+    address_counts_select(input);
     if (!input->files->searches) {
-        select_given(input);
+        TABLE_EACH(struct binary_counts, recorded, &input->binaries)
+            if (recorded->mapping.binary)
+                binary_require_debug_info(recorded->mapping.binary);
         return agree_on_kind(input, probes_allowed);
     }
     select_found(input, probes_allowed);

@@ -2,11 +2,11 @@
 #ifndef FILTERS_SYMBOLIZE_SELECT_BINARIES_H
 #define FILTERS_SYMBOLIZE_SELECT_BINARIES_H
 
-#include "filters/symbolize/read_input.h"
+#include "common/addresses/address_counts.h"
 
 /* Sets the mapping of each recorded binary, and returns PROFILE_PROBES and
  * PROFILE_FLOW_SENSITIVE as they apply. Fails if no binary can give a profile. */
-unsigned select_binaries(struct address_input *input, const struct keys *keys, bool probes_allowed,
+unsigned select_binaries(struct address_counts *input, const struct keys *keys, bool probes_allowed,
                          bool lists_symbols);
 
 #endif

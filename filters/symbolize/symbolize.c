@@ -24,26 +24,26 @@ static void count(struct profile_builder *builder, const struct symbolize_option
         return;
     }
     if (!settings->no_tail_calls)
-        tail_calls_learn(&builder->callers.tail_calls, builder->resolved_counts);
+        tail_calls_learn(&builder->callers.tail_calls, builder->counts);
     (with_probes ? count_probes_in_contexts : count_lines_in_contexts)(builder);
 }
 
-static void symbolize(struct address_input *input, const struct symbolize_options *settings,
+static void symbolize(struct address_counts *input, const struct symbolize_options *settings,
                       struct keys *keys, struct writer *writer)
 {
     unsigned flags = select_binaries(input, keys, !settings->no_probes, settings->symbol_list);
-    struct resolved_counts resolved_counts;
-    struct profile_builder builder = {.resolved_counts = &resolved_counts};
+    struct resolved_counts counts;
+    struct profile_builder builder = {.counts = &counts};
 
-    resolve_counts(&resolved_counts, input, flags & PROFILE_PROBES, keys, writer);
+    resolve_counts(&counts, input, flags & PROFILE_PROBES, keys, writer);
     profile_init(&builder.profile, keys);
     builder.profile.flags = flags | (input->has_contexts ? PROFILE_CONTEXTS : 0) |
                             (input->is_inferred ? PROFILE_INFERRED : 0);
-    scope_cache_init(&builder.scope_cache, keys, &resolved_counts, flags & PROFILE_PROBES);
+    scope_cache_init(&builder.scope_cache, keys, &counts, flags & PROFILE_PROBES);
     callers_init(&builder.callers, input, &builder.scope_cache, settings->max_cycle);
     count(&builder, settings);
-    report_shared_names(&resolved_counts, &builder.scope_cache);
-    resolved_counts_deinit(&resolved_counts);
+    report_shared_names(&counts, &builder.scope_cache);
+    resolved_counts_deinit(&counts);
     callers_deinit(&builder.callers);
     write_sources(&builder.scope_cache, writer);
     if (settings->symbol_list)
@@ -96,7 +96,7 @@ int main(int argc, char **argv)
                       .features = CLI_FILTER};
     struct keys keys = {0};
     struct binary_set files;
-    struct address_input input;
+    struct address_counts input;
     struct reader reader;
     struct writer writer;
 
@@ -111,11 +111,14 @@ int main(int argc, char **argv)
         binary_set_index_probes(&files);
     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
     writer_open(&writer, cli.output);
-    input_read(&input, &files, &reader, &writer);
+    address_counts_init(&input, &files, "symbolize", true);
+    for (const struct record *record; (record = reader_next(&reader));)
+        if (!address_counts_take(&input, &reader, record))
+            writer_put(&writer, record);
     reader_close(&reader);
     symbolize(&input, &settings, &keys, &writer);
     writer_close(&writer);
-    input_deinit(&input);
+    address_counts_deinit(&input);
     binary_set_deinit(&files);
     keys_deinit(&keys);
     array_deinit(&settings.binaries);

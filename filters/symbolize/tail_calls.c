@@ -41,14 +41,14 @@ static int compare_calls(const void *left, const void *right)
     return COMPARE((uintptr_t)a->to, (uintptr_t)b->to);
 }
 
-void tail_calls_learn(struct tail_calls *tail_calls, const struct resolved_counts *resolved_counts)
+void tail_calls_learn(struct tail_calls *tail_calls, const struct resolved_counts *counts)
 {
     struct distinct {
         struct seen_call key;
     };
     struct table distinct = TABLE_OF(struct distinct);
 
-    ARRAY_EACH(branch, &resolved_counts->branches)
+    ARRAY_EACH(branch, &counts->branches)
         if (branch->enters && branch->from.function &&
             branch->from.instruction->kind != INSTRUCTION_RETURN)
             table_insert(&distinct, &(struct seen_call){branch->from, branch->to});

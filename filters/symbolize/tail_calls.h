@@ -2,7 +2,7 @@
 #ifndef FILTERS_SYMBOLIZE_TAIL_CALLS_H
 #define FILTERS_SYMBOLIZE_TAIL_CALLS_H
 
-#include "filters/symbolize/resolve.h"
+#include "filters/symbolize/resolved_counts.h"
 
 /* No longer chain of tail calls is sought. */
 enum { TAIL_CALLS_MAX = 32 };
@@ -29,7 +29,7 @@ struct tail_calls {
 };
 
 void tail_calls_init(struct tail_calls *tail_calls);
-void tail_calls_learn(struct tail_calls *tail_calls, const struct resolved_counts *resolved_counts);
+void tail_calls_learn(struct tail_calls *tail_calls, const struct resolved_counts *counts);
 void tail_calls_deinit(struct tail_calls *tail_calls);
 
 /* The jumps, outermost first, by which the call at `call` ended up in `callee`. Empty if it can go

@@ -66,20 +66,20 @@ static bool describe_in_function(struct address_cache *cache, struct address_inf
     return true;
 }
 
-static struct address_info *find_or_add(struct address_cache *cache, struct code_address place,
+static struct address_info *find_or_add(struct address_cache *cache, struct code_address at,
                                         bool *is_new)
 {
-    uint64_t hash = hash_word(place.binary->id, place.address);
+    uint64_t hash = hash_word(at.binary->id, at.address);
     struct index_search search = index_search(&cache->index, hash);
 
     while (index_next(&search)) {
         struct address_info *info = cache->all.items[search.position];
 
-        if (info->place.address == place.address && info->place.binary == place.binary)
+        if (info->at.address == at.address && info->at.binary == at.binary)
             return info;
     }
     struct address_info *info = arena_alloc(&cache->arena, sizeof *info);
-    *info = (struct address_info){.place = place, .kind = INSTRUCTION_INVALID};
+    *info = (struct address_info){.at = at, .kind = INSTRUCTION_INVALID};
     index_add(&cache->index, hash, cache->all.count);
     array_push(&cache->all, info);
     *is_new = true;
@@ -89,10 +89,10 @@ static struct address_info *find_or_add(struct address_cache *cache, struct code
 /* Describes a new address, then the call before it if that is new too, and so on. */
 static void describe(struct address_cache *cache, struct address_info *info)
 {
-    struct binary_mapping mapping = binary_set_map(cache->binaries, label_text(info->place.binary));
+    struct binary_mapping mapping = binary_set_map(cache->binaries, label_text(info->at.binary));
     uint64_t address;
 
-    if (!mapping_to_address(&mapping, info->place.address, &address))
+    if (!mapping_to_address(&mapping, info->at.address, &address))
         return;
     for (bool is_new = true; is_new;) {
         const struct instruction *before = binary_instruction_before(mapping.binary, address);
@@ -103,9 +103,9 @@ static void describe(struct address_cache *cache, struct address_info *info)
             info->kind = decoded.kind;
         if (!before || !instruction_is_call(before))
             return;
-        struct code_address place = {info->place.binary, info->place.address - before->size};
+        struct code_address at = {info->at.binary, info->at.address - before->size};
         is_new = false;
-        struct address_info *call = find_or_add(cache, place, &is_new);
+        struct address_info *call = find_or_add(cache, at, &is_new);
         info->call = call;
         info = call;
         address = before->address;
@@ -113,13 +113,13 @@ static void describe(struct address_cache *cache, struct address_info *info)
 }
 
 const struct address_info *address_cache_look_up(struct address_cache *cache,
-                                                 struct code_address place)
+                                                 struct code_address at)
 {
     bool is_new = false;
 
-    if (!place.binary)
-        place = (struct code_address){cache->unknown, 0};
-    struct address_info *info = find_or_add(cache, place, &is_new);
+    if (!at.binary)
+        at = (struct code_address){cache->unknown, 0};
+    struct address_info *info = find_or_add(cache, at, &is_new);
     if (is_new)
         describe(cache, info);
     return info;
@@ -151,9 +151,9 @@ struct direct_calls address_cache_calling(struct address_cache *cache, const str
     const struct known_calls *calls =
         table_find(&cache->calls, &(struct known_calls){.key = {binary, caller, callee}});
     struct binary_mapping mapping = binary_set_map(cache->binaries, label_text(binary));
-    struct code_address place = {binary, 0};
+    struct code_address at = {binary, 0};
 
-    if (!calls || !mapping_to_recorded(&mapping, calls->last, &place.address))
+    if (!calls || !mapping_to_recorded(&mapping, calls->last, &at.address))
         return (struct direct_calls){0};
-    return (struct direct_calls){calls->count, address_info_at(cache, place)};
+    return (struct direct_calls){calls->count, address_info_at(cache, at)};
 }

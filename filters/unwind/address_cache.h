@@ -9,7 +9,7 @@
 
 /* There is one for each address, so equal addresses are equal pointers. */
 struct address_info {
-    struct code_address place; /* Its binary is never NULL. */
+    struct code_address at; /* Its binary is never NULL. */
     /* NULL in foreign code: a binary that we lack, a linker stub, or code without a symbol. */
     struct function *function;
     const struct address_info *call; /* The call that returns here, or NULL. */
@@ -42,18 +42,17 @@ void address_cache_deinit(struct address_cache *cache);
 
 /* For address_info_at. */
 NEVER_NULL const struct address_info *address_cache_look_up(struct address_cache *cache,
-                                                            struct code_address place);
+                                                            struct code_address at);
 
 /* Valid until address_cache_deinit. A sample asks some seventy times, mostly for the same few
  * places. */
 NEVER_NULL static inline const struct address_info *address_info_at(struct address_cache *cache,
-                                                                    struct code_address place)
+                                                                    struct code_address at)
 {
-    const struct address_info **recent = &cache->recent[place.address % RECENT_ADDRESSES];
+    const struct address_info **recent = &cache->recent[at.address % RECENT_ADDRESSES];
 
-    if (!*recent || (*recent)->place.address != place.address ||
-        (*recent)->place.binary != place.binary)
-        *recent = address_cache_look_up(cache, place);
+    if (!*recent || (*recent)->at.address != at.address || (*recent)->at.binary != at.binary)
+        *recent = address_cache_look_up(cache, at);
     return *recent;
 }
 
@@ -71,7 +70,7 @@ struct direct_calls address_cache_calling(struct address_cache *cache, const str
 static inline bool address_runs_to(const struct address_info *from, const struct address_info *to)
 {
     return from->function == to->function &&
-           (!from->function || (from->run == to->run && from->place.address <= to->place.address));
+           (!from->function || (from->run == to->run && from->at.address <= to->at.address));
 }
 
 #endif

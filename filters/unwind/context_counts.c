@@ -1,13 +1,11 @@
 #include "filters/unwind/context_counts.h"
 
+#include "common/addresses/range_rule.h"
 #include "common/base/count.h"
 #include "common/base/hash.h"
 #include "filters/unwind/recursion.h"
 
-enum {
-    REMEMBERED_STACKS = 1 << 16,
-    LONGEST_DETOUR = 128, /* In branches: as many as any hardware records. */
-};
+enum { REMEMBERED_STACKS = 1 << 16 };
 
 /* A branch with the range that it ends, so that one look-up counts both. */
 struct counted_trace {
@@ -26,21 +24,9 @@ struct counted_transfer {
     uint64_t count;
 };
 
-enum loss { LOSS_UNMAPPED, LOSS_BROKEN, LOSS_BACKWARD, LOSS_UNRELATED, LOSS_FRAMELESS, LOSS_COUNT };
-
-static const struct {
-    const char *unit, *reason;
-} loss_names[LOSS_COUNT] = {
-    [LOSS_UNMAPPED] = {"ranges", REASON_UNMAPPED},
-    [LOSS_BROKEN] = {"ranges", REASON_BROKEN},
-    [LOSS_BACKWARD] = {"ranges", REASON_BACKWARD},
-    [LOSS_UNRELATED] = {"stacks", "that do not fit their branches"},
-    [LOSS_FRAMELESS] = {"stacks", "of code without frame pointers"},
-};
-
 struct skip_counts {
     const struct label *key; /* A binary. */
-    uint64_t stacks, counts[LOSS_COUNT];
+    uint64_t stacks, counts[SKIP_REASON_COUNT];
 };
 
 struct known_stack {
@@ -53,7 +39,7 @@ void context_counts_init(struct context_counts *counts, struct keys *keys,
 {
     *counts = (struct context_counts){.keys = keys,
                                       .limits = limits,
-                                      .losses = TABLE_OF(struct skip_counts),
+                                      .skips = TABLE_OF(struct skip_counts),
                                       .contexts = TABLE_OF(struct known_stack)};
 }
 
@@ -61,7 +47,7 @@ void context_counts_deinit(struct context_counts *counts)
 {
     array_deinit(&counts->runs);
     index_deinit(&counts->run_index);
-    table_deinit(&counts->losses);
+    table_deinit(&counts->skips);
     table_deinit(&counts->contexts);
 }
 
@@ -73,8 +59,8 @@ static const struct context *make_context(struct context_counts *counts,
     const struct context *context = NULL;
 
     for (size_t i = 0; i < count; i++)
-        frames[count - 1 - i] = (struct frame){FRAME_ADDRESS, .binary = calls[i]->place.binary,
-                                               .address = calls[i]->place.address};
+        frames[count - 1 - i] = (struct frame){FRAME_ADDRESS, .binary = calls[i]->at.binary,
+                                               .address = calls[i]->at.address};
     count = compress_recursion(frames, count, counts->limits.cycle);
     for (size_t i = count - MIN(count, counts->limits.depth); i < count; i++)
         context = context_extend(counts->keys, context, frames[i]);
@@ -118,52 +104,42 @@ static const struct context *context_of(struct context_counts *counts, struct re
     return activation->context;
 }
 
-static struct skip_counts *losses_of(struct context_counts *counts, const struct address_info *info)
+static struct skip_counts *skips_of(struct context_counts *counts, const struct address_info *info)
 {
-    return table_insert(&counts->losses, (const void *)&info->place.binary);
+    return table_insert(&counts->skips, (const void *)&info->at.binary);
 }
 
-static void lose(struct context_counts *counts, const struct address_info *info, enum loss loss,
-                 uint64_t count)
+static void skip(struct context_counts *counts, const struct address_info *info,
+                 enum skip_reason reason, uint64_t count)
 {
-    uint64_t *lost = &losses_of(counts, info)->counts[loss];
+    uint64_t *lost = &skips_of(counts, info)->counts[reason];
 
     *lost = count_add(*lost, count);
 }
 
-/* The branch that ends the range after `older`, or NULL. Branches that do not touch its binary,
- * such as the kernel's, leave a range unbroken, as they do in perf2ranges. */
-static struct replayed_branch *end_after(const struct replay *replay, size_t older)
+static uintptr_t binary_of(const void *entries, size_t position, bool of_target)
 {
-    struct replayed_branch *branches = replay->branches.items;
-    const struct label *binary = branches[older].to->place.binary;
+    const struct replayed_branch *branch = (const struct replayed_branch *)entries + position;
 
-    for (size_t distance = 1; distance <= MIN(older, LONGEST_DETOUR); distance++) {
-        size_t newer = older - distance;
-
-        if (branches[newer].from->place.binary == binary)
-            return &branches[newer];
-        if (branches[newer].to->place.binary == binary)
-            break;
-    }
-    return NULL;
+    return (uintptr_t)(of_target ? branch->to : branch->from)->at.binary;
 }
 
 static void find_range(struct context_counts *counts, struct replay *replay, size_t older,
                        uint64_t count)
 {
-    const struct address_info *start = replay->branches.items[older].to;
-    struct replayed_branch *end = end_after(replay, older);
+    struct replayed_branch *branches = replay->branches.items;
+    const struct address_info *start = branches[older].to;
+    size_t end = find_range_end(branches, older, binary_of);
+    bool is_mapped = start->kind != INSTRUCTION_INVALID ||
+                     !text_is(label_text(start->at.binary), UNKNOWN_BINARY);
+    enum skip_reason reason =
+        check_range_ends(is_mapped, end != NO_RANGE_END, start->at.address,
+                         end != NO_RANGE_END ? branches[end].from->at.address : 0);
 
-    if (start->kind == INSTRUCTION_INVALID &&
-        text_is(label_text(start->place.binary), UNKNOWN_BINARY))
-        lose(counts, start, LOSS_UNMAPPED, count);
-    else if (!end)
-        lose(counts, start, LOSS_BROKEN, count);
-    else if (end->from->place.address < start->place.address)
-        lose(counts, start, LOSS_BACKWARD, count);
+    if (reason)
+        skip(counts, start, reason, count);
     else
-        end->range_start = start;
+        branches[end].range_start = start;
 }
 
 /* A struct table, which hashes and compares bytes, takes over twice as long. */
@@ -189,12 +165,12 @@ static void count_run(struct context_counts *counts, struct counted_trace seen)
 void context_counts_add(struct context_counts *counts, struct replay *replay,
                         struct stack_result stack, uint64_t count)
 {
-    struct skip_counts *losses = losses_of(counts, stack.info);
+    struct skip_counts *skips = skips_of(counts, stack.info);
 
-    losses->stacks = count_add(losses->stacks, count);
+    skips->stacks = count_add(skips->stacks, count);
     if (stack.use != STACK_USED)
-        lose(counts, stack.info, stack.use == STACK_UNRELATED ? LOSS_UNRELATED : LOSS_FRAMELESS,
-             count);
+        skip(counts, stack.info,
+             stack.use == STACK_UNRELATED ? SKIP_UNRELATED_STACK : SKIP_NO_FRAME_POINTER, count);
     for (size_t i = 1; i < replay->branches.count; i++)
         find_range(counts, replay, i, count);
     ARRAY_EACH(branch, &replay->branches)
@@ -231,7 +207,7 @@ static void write_counts(const struct context_counts *counts, enum record_type t
         else if (run->start)
             add_range(&sums, run);
     TABLE_EACH(struct counted_transfer, counted, &sums) {
-        struct code_address from = counted->key.from->place, to = counted->key.to->place;
+        struct code_address from = counted->key.from->at, to = counted->key.to->at;
 
         writer_put(writer, &(struct record){type, .binary = from.binary, .to_binary = to.binary,
                                             .context = counted->key.context, .from = from.address,
@@ -241,10 +217,10 @@ static void write_counts(const struct context_counts *counts, enum record_type t
 }
 
 /* Libraries that were merely found are seldom the user's to rebuild. */
-static void warn_of_useless_stacks(const struct skip_counts *losses, struct binary_set *binaries)
+static void warn_of_useless_stacks(const struct skip_counts *skips, struct binary_set *binaries)
 {
-    struct binary *binary = binary_set_find(binaries, label_text(losses->key));
-    double share = count_share(losses->counts[LOSS_FRAMELESS], losses->stacks);
+    struct binary *binary = binary_set_find(binaries, label_text(skips->key));
+    double share = count_share(skips->counts[SKIP_NO_FRAME_POINTER], skips->stacks);
 
     if (share < 0.5 || !binary ||
         (binaries->searches && !binary_set_has_debug_info(binaries, binary)))
@@ -260,10 +236,9 @@ void context_counts_write(struct context_counts *counts, struct writer *writer,
 {
     write_counts(counts, RECORD_RANGE, writer);
     write_counts(counts, RECORD_BRANCH, writer);
-    TABLE_EACH(struct skip_counts, losses, &counts->losses) {
-        for (size_t loss = 0; loss < LOSS_COUNT; loss++)
-            writer_put_skipped(writer, counts->keys, losses->key, loss_names[loss].unit,
-                               loss_names[loss].reason, losses->counts[loss]);
-        warn_of_useless_stacks(losses, binaries);
+    TABLE_EACH(struct skip_counts, skips, &counts->skips) {
+        for (enum skip_reason reason = SKIP_NONE + 1; reason < SKIP_REASON_COUNT; reason++)
+            put_skipped(writer, counts->keys, skips->key, reason, skips->counts[reason]);
+        warn_of_useless_stacks(skips, binaries);
     }
 }

@@ -14,7 +14,7 @@ struct context_counts {
     struct context_limits limits;
     ARRAY(struct counted_trace) runs;
     struct index run_index;
-    struct table losses;
+    struct table skips;
     struct table contexts; /* Those of recent stacks, which saves compressing them again. */
 };
 

@@ -17,12 +17,12 @@ static uint32_t add(struct replay *replay, struct activation activation)
 }
 
 uint32_t replay_add_caller(struct replay *replay, uint32_t activation,
-                           const struct address_info *call, const struct address_info *place)
+                           const struct address_info *call, const struct address_info *where)
 {
-    uint32_t caller = add(replay, (struct activation){.oldest = place});
+    uint32_t caller = add(replay, (struct activation){.oldest = where});
     struct activation *callee = at(replay, activation);
 
-    callee->origin = place;
+    callee->origin = where;
     callee->caller = caller;
     callee->call = call;
     return caller;

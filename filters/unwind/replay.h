@@ -42,7 +42,7 @@ void replay_branches(struct replay *replay, struct address_cache *cache,
 
 /* Gives the activation a new caller, which is at `place`, and returns that. */
 uint32_t replay_add_caller(struct replay *replay, uint32_t activation,
-                           const struct address_info *call, const struct address_info *place);
+                           const struct address_info *call, const struct address_info *where);
 
 void replay_deinit(struct replay *replay);
 

@@ -11,7 +11,7 @@ struct stack_walk {
     size_t next; /* The first return address that is not accounted for. */
 
     uint32_t activation;
-    const struct address_info *place; /* Where the activation was when the stack was read. */
+    const struct address_info *where; /* Where the activation was when the stack was read. */
     bool in_doubt;                    /* The stack may not be that of these activations. */
     /* A recursive call that was taken for this activation's callee but may be its own. */
     const struct address_info *ambiguous;
@@ -30,11 +30,11 @@ static const struct address_info *call_at(const struct stack_walk *walk, size_t 
     return address_info_at(walk->cache, walk->stack.items[position])->call;
 }
 
-static bool start_at(struct stack_walk *walk, uint32_t activation, const struct address_info *place,
+static bool start_at(struct stack_walk *walk, uint32_t activation, const struct address_info *where,
                      size_t next)
 {
     walk->activation = activation;
-    walk->place = place;
+    walk->where = where;
     walk->next = next;
     return true;
 }
@@ -100,7 +100,7 @@ static bool may_call_itself(const struct address_info *call)
  * activation had its frame then, but other ways to take a stack always have it. */
 static void account_for(struct stack_walk *walk, const struct address_info *call)
 {
-    bool framed = walk->place->framed, was_ambiguous = walk->ambiguous == call;
+    bool framed = walk->where->framed, was_ambiguous = walk->ambiguous == call;
     size_t position = after_foreign_frames(walk);
 
     if (call_at(walk, position) == call) {
@@ -123,14 +123,14 @@ static void walk_known_callers(struct stack_walk *walk)
         else if (activation->origin->function)
             walk->next = after_foreign_frames(walk);
         walk->activation = activation->caller;
-        walk->place = activation->origin;
+        walk->where = activation->origin;
     }
 }
 
 static void add_caller(struct stack_walk *walk, const struct address_info *call)
 {
     walk->activation = replay_add_caller(walk->replay, walk->activation, call, call);
-    walk->place = call;
+    walk->where = call;
     walk->in_doubt = false;
 }
 
@@ -143,7 +143,7 @@ static bool close_gap(struct stack_walk *walk, const struct address_info *call)
     if (!function || !call->callee)
         return false;
     struct direct_calls between =
-        address_cache_calling(walk->cache, call->place.binary, call->callee, function);
+        address_cache_calling(walk->cache, call->at.binary, call->callee, function);
     if (call->callee == function)
         return between.count == 0;
     if (between.count != 1 || !between.last->framed)
@@ -157,7 +157,7 @@ static void add_recorded_callers(struct stack_walk *walk)
     if (walk->ambiguous && walk->ambiguous != call_at(walk, walk->next))
         return;
     for (const struct address_info *call; (call = call_at(walk, walk->next)); walk->next++) {
-        if ((!walk->place->framed || walk->in_doubt) && !close_gap(walk, call))
+        if ((!walk->where->framed || walk->in_doubt) && !close_gap(walk, call))
             return;
         add_caller(walk, call);
     }
@@ -166,7 +166,7 @@ static void add_recorded_callers(struct stack_walk *walk)
 /* Compilers that keep frame pointers may still omit them from functions that call nothing. */
 static bool lacks_frame_pointer(const struct stack_walk *walk)
 {
-    const struct frame_analysis *analysis = walk->place->analysis;
+    const struct frame_analysis *analysis = walk->where->analysis;
 
     return analysis && !analysis->has_frame && (analysis->makes_calls || !call_at(walk, 1));
 }
@@ -183,5 +183,5 @@ struct stack_result replay_attach_stack(struct replay *replay, struct address_ca
     walk_known_callers(&walk);
     add_recorded_callers(&walk);
     bool useless = walk.next == first && lacks_frame_pointer(&walk);
-    return (struct stack_result){useless ? STACK_NO_FRAME_POINTER : STACK_USED, walk.place};
+    return (struct stack_result){useless ? STACK_NO_FRAME_POINTER : STACK_USED, walk.where};
 }

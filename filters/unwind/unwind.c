@@ -1,6 +1,6 @@
 /* unwind: the ranges and branches of samples with stacks, each in its calling context. */
+#include "common/addresses/sample_reader.h"
 #include "common/base/cli.h"
-#include "common/base/progress.h"
 #include "common/elf/search.h"
 #include "common/profile/records.h"
 #include "filters/unwind/context_counts.h"
@@ -12,12 +12,6 @@ struct unwinder {
     struct address_cache cache;
     struct replay replay;
     struct context_counts counts;
-    uint64_t samples;
-
-    /* Without -b, a sample must wait until `binary` records have told where its files are. */
-    ARRAY(bool) declared; /* By label id. */
-    ARRAY(struct record) waiting;
-    struct arena waiting_lists;
 };
 
 static void unwind_sample(struct unwinder *unwinder, const struct record *sample)
@@ -28,77 +22,19 @@ static void unwind_sample(struct unwinder *unwinder, const struct record *sample
     if (sample->stack.count)
         stack = replay_attach_stack(&unwinder->replay, &unwinder->cache, sample->stack);
     context_counts_add(&unwinder->counts, &unwinder->replay, stack, sample->count);
-    unwinder->samples++;
-}
-
-static void declare(struct unwinder *unwinder, const struct record *record)
-{
-    binary_set_declare(&unwinder->binaries, label_text(record->binary), label_text(record->label));
-    *array_slot(&unwinder->declared, record->binary->id) = true;
-}
-
-static bool lacks_path(const struct unwinder *unwinder, struct code_address place)
-{
-    if (!place.binary ||
-        (place.binary->id < unwinder->declared.count && unwinder->declared.items[place.binary->id]))
-        return false;
-    return is_build_id(label_text(place.binary));
-}
-
-static bool must_wait(const struct unwinder *unwinder, const struct record *sample)
-{
-    if (!unwinder->binaries.searches)
-        return false;
-    for (size_t i = 0; i < sample->stack.count; i++)
-        if (lacks_path(unwinder, sample->stack.items[i]))
-            return true;
-    for (size_t i = 0; i < sample->branches.count; i++)
-        if (lacks_path(unwinder, sample->branches.items[i].from) ||
-            lacks_path(unwinder, sample->branches.items[i].to))
-            return true;
-    return false;
-}
-
-static void keep_waiting(struct unwinder *unwinder, struct record sample)
-{
-    if (sample.stack.count)
-        sample.stack.items = arena_copy(&unwinder->waiting_lists, sample.stack.items,
-                                        sample.stack.count * sizeof *sample.stack.items);
-    sample.branches.items = arena_copy(&unwinder->waiting_lists, sample.branches.items,
-                                       sample.branches.count * sizeof *sample.branches.items);
-    array_push(&unwinder->waiting, sample);
-}
-
-static void read_samples(struct unwinder *unwinder, struct reader *reader, struct writer *writer)
-{
-    struct progress progress;
-
-    progress_start(&progress, "samples", 0);
-    for (const struct record *record; (record = reader_next(reader));) {
-        if (record->type == RECORD_BINARY)
-            declare(unwinder, record);
-        if (record->type != RECORD_SAMPLE || !record->branches.count)
-            writer_put(writer, record);
-        else if (must_wait(unwinder, record))
-            keep_waiting(unwinder, *record);
-        else
-            unwind_sample(unwinder, record);
-        progress_update(&progress, unwinder->samples);
-    }
-    ARRAY_EACH(sample, &unwinder->waiting)
-        unwind_sample(unwinder, sample);
-    progress_finish(&progress);
 }
 
 static void unwind(struct unwinder *unwinder, const struct cli *cli)
 {
     struct reader reader;
     struct writer writer;
+    struct sample_reader samples = {&reader, &writer, &unwinder->binaries, .wants_branches = true};
 
     reader_open(&reader, &unwinder->keys, cli->operands, cli->operand_count, cli->fragment);
     writer_open(&writer, cli->output);
-    read_samples(unwinder, &reader, &writer);
-    if (unwinder->samples) {
+    for (const struct record *sample; (sample = sample_reader_next(&samples));)
+        unwind_sample(unwinder, sample);
+    if (samples.count) {
         binary_set_check(&unwinder->binaries);
         profile_write_flags(PROFILE_CONTEXTS, &unwinder->keys, &writer);
         context_counts_write(&unwinder->counts, &writer, &unwinder->binaries);
@@ -109,9 +45,6 @@ static void unwind(struct unwinder *unwinder, const struct cli *cli)
 
 static void unwinder_deinit(struct unwinder *unwinder)
 {
-    array_deinit(&unwinder->declared);
-    array_deinit(&unwinder->waiting);
-    arena_deinit(&unwinder->waiting_lists);
     context_counts_deinit(&unwinder->counts);
     replay_deinit(&unwinder->replay);
     address_cache_deinit(&unwinder->cache);

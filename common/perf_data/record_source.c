@@ -1,4 +1,4 @@
-#include "filters/perf2ranges/record_source.h"
+#include "common/perf_data/record_source.h"
 
 enum { UNPACK_SIZE = 128 * 1024, MAX_EXPANSION = 256 * 1024 * 1024 };
 
@@ -38,7 +38,7 @@ static void start_unpacking(struct record_source *source, const struct perf_reco
     if (!source->zstd)
         source->zstd = ZSTD_createDStream();
     if (!source->zstd)
-        fail("out of memory");
+        fail_out_of_memory();
     source->packed = (ZSTD_inBuffer){record_items(record, at, size, 1, "compressed data"), size, 0};
     source->packed_offset = record->offset;
     source->expansion = 0;

@@ -1,11 +1,11 @@
 /* Puts records back in order of time. perf copies one CPU's buffer after another, so a sample may
  * stand before the mapping that it needs. It marks the end of each round of buffers, and nothing
  * after a round is older than what came before that round. */
-#ifndef FILTERS_PERF2RANGES_TIME_ORDER_H
-#define FILTERS_PERF2RANGES_TIME_ORDER_H
+#ifndef COMMON_PERF_DATA_TIME_ORDER_H
+#define COMMON_PERF_DATA_TIME_ORDER_H
 
 #include "common/base/buffer.h"
-#include "filters/perf2ranges/perf_record.h"
+#include "common/perf_data/record.h"
 
 struct held_record {
     uint64_t time;

@@ -1,15 +1,9 @@
-/* The input's ranges and branches, placed on the instructions of the chosen binaries. */
-#ifndef FILTERS_SYMBOLIZE_RESOLVE_H
-#define FILTERS_SYMBOLIZE_RESOLVE_H
+/* The input's ranges and branches, resolved to the instructions of the chosen binaries. */
+#ifndef FILTERS_SYMBOLIZE_RESOLVED_COUNTS_H
+#define FILTERS_SYMBOLIZE_RESOLVED_COUNTS_H
 
-#include "common/code/instructions.h"
-#include "filters/symbolize/read_input.h"
-
-/* Both members are NULL for an address that starts no instruction of a chosen binary's function. */
-struct resolved_address {
-    struct function *function;
-    const struct instruction *instruction;
-};
+#include "common/addresses/address_counts.h"
+#include "common/addresses/resolve.h"
 
 /* Instructions that ran one after another, by position in function_instructions. */
 struct resolved_range {
@@ -36,11 +30,12 @@ struct resolved_counts {
 /* Empties the input's ranges and branches. Those of other binaries are passed on, and those that
  * cannot be used become `skipped` records. Fails if the samples do not fit a binary, or if none can
  * be used. */
-void resolve_counts(struct resolved_counts *resolved_counts, struct address_input *input,
-                    bool with_probes, struct keys *keys, struct writer *writer);
-void resolved_counts_deinit(struct resolved_counts *resolved_counts);
+void resolve_counts(struct resolved_counts *counts, struct address_counts *input, bool with_probes,
+                    struct keys *keys, struct writer *writer);
+void resolved_counts_deinit(struct resolved_counts *counts);
 
-struct resolved_address resolve_address(const struct address_input *input,
+/* Both members are NULL for an address that starts no instruction of a chosen binary's function. */
+struct resolved_address resolve_address(const struct address_counts *input,
                                         const struct label *binary, uint64_t recorded);
 
 #endif

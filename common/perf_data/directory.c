@@ -1,9 +1,9 @@
 /* perf record --threads writes the buffers of each of its threads to a file, without rounds.
  * Reading on in whichever file is furthest behind keeps the disorder within what time_order mends.
  */
-#include "filters/perf2ranges/perf_data.h"
+#include "common/perf_data/reader.h"
 
-#include "filters/perf2ranges/record_source.h"
+#include "common/perf_data/record_source.h"
 
 #include <unistd.h>
 
@@ -17,7 +17,7 @@ struct perf_data_part {
 
 typedef ARRAY(struct perf_data_part *) part_list;
 
-static void open_parts(struct perf_data *data, const char *directory, bool may_be_cut,
+static void open_parts(struct perf_reader *reader, const char *directory, bool may_be_cut,
                        part_list *parts)
 {
     for (bool found = true; found;) {
@@ -27,7 +27,7 @@ static void open_parts(struct perf_data *data, const char *directory, bool may_b
         if (found) {
             struct perf_data_part *part = xcalloc(1, sizeof *part);
 
-            input_open(&part->input, arena_copy(&data->part_names, path, strlen(path)));
+            input_open(&part->input, arena_copy(&reader->part_names, path, strlen(path)));
             part->source = (struct record_source){
                 .input = &part->input, .end = UNTIL_END_OF_FILE, .may_be_cut = may_be_cut};
             array_push(parts, part);
@@ -37,36 +37,36 @@ static void open_parts(struct perf_data *data, const char *directory, bool may_b
 }
 
 /* False at the part's end. */
-static bool take_turn(struct perf_data *data, struct perf_data_part *part)
+static bool take_turn(struct perf_reader *reader, struct perf_data_part *part)
 {
     struct perf_record record;
 
     for (size_t bytes = 0; bytes < BYTES_PER_TURN; bytes += record.size) {
-        if (data->recording->enough || !record_source_next(&part->source, &record))
+        if (*reader->consumer.has_enough || !record_source_next(&part->source, &record))
             return false;
         if (record.type == PERF_RECORD_SAMPLE) {
-            const struct perf_event *event = events_of_record(&data->events, &record);
+            const struct perf_event *event = events_of_record(&reader->events, &record);
 
             part->time = event ? event_record_time(event, &record) : part->time;
         }
         if (record.type != TOOL_RECORD_FINISHED_ROUND)
-            perf_data_take_record(data, &record);
+            perf_reader_take_record(reader, &record);
     }
     return true;
 }
 
-void perf_data_read_parts(struct perf_data *data, const char *directory, bool may_be_cut)
+void perf_reader_read_directory(struct perf_reader *reader, const char *directory, bool may_be_cut)
 {
     part_list parts = {0};
 
-    open_parts(data, directory, may_be_cut, &parts);
+    open_parts(reader, directory, may_be_cut, &parts);
     while (parts.count) {
         struct perf_data_part **behind = parts.items;
 
         ARRAY_EACH(part, &parts)
             if ((*part)->time < (*behind)->time)
                 behind = part;
-        if (take_turn(data, *behind))
+        if (take_turn(reader, *behind))
             continue;
         record_source_deinit(&(*behind)->source);
         input_close(&(*behind)->input);

@@ -1,7 +1,7 @@
 /* One record of a perf.data file. The layouts are those of <linux/perf_event.h> and of perf's
  * Documentation/perf.data-file-format.txt. */
-#ifndef FILTERS_PERF2RANGES_PERF_RECORD_H
-#define FILTERS_PERF2RANGES_PERF_RECORD_H
+#ifndef COMMON_PERF_DATA_RECORD_H
+#define COMMON_PERF_DATA_RECORD_H
 
 #include "common/base/diag.h"
 #include "common/base/text.h"

@@ -1,4 +1,4 @@
-#include "filters/perf2ranges/time_order.h"
+#include "common/perf_data/time_order.h"
 
 static int compare_held(const void *left, const void *right)
 {

@@ -1,7 +1,8 @@
 /* The layout of a perf.data file, and the order in which its parts are read. */
-#include "filters/perf2ranges/perf_data.h"
+#include "common/perf_data/reader.h"
 
-#include "filters/perf2ranges/record_source.h"
+#include "common/base/count.h"
+#include "common/perf_data/record_source.h"
 
 #include <unistd.h>
 
@@ -66,14 +67,14 @@ static void make_seekable(struct perf_file_layout *file)
     file->seekable = true;
 }
 
-static void read_attributes(struct perf_data *data, struct perf_file_layout *file)
+static void read_attributes(struct perf_reader *reader, struct perf_file_layout *file)
 {
     uint64_t size = file->attribute_size, id_bytes = 0;
     struct buffer copy = {0};
 
     if (size < PERF_ATTR_SIZE_VER0 + SECTION_ENTRY_SIZE || file->attributes.size < size)
         fail("%s: the header describes no events; the file is damaged, so " RECORD_AGAIN,
-             data->name);
+             reader->name);
     struct cursor table = peek_section(file, file->attributes, "its events");
     buffer_add(&copy, table.data, table.end);
     for (table.data = (const uint8_t *)copy.data; cursor_left(&table) >= size;) {
@@ -84,8 +85,8 @@ static void read_attributes(struct perf_data *data, struct perf_file_layout *fil
         if (id_bytes > MAX_DESCRIPTION)
             fail("%s: the event ids are over the limit of %d MiB; the file is damaged, "
                  "so " RECORD_AGAIN,
-                 data->name, MAX_DESCRIPTION >> 20);
-        perf_data_select_event(data, events_add(&data->events, attribute, ids));
+                 reader->name, MAX_DESCRIPTION >> 20);
+        perf_reader_select_event(reader, events_add(&reader->events, attribute, ids));
     }
     buffer_deinit(&copy);
 }
@@ -101,7 +102,7 @@ static struct perf_section find_feature(struct perf_file_layout *file, unsigned 
     return read_section_entry(&cursor, "a feature");
 }
 
-static void read_features(struct perf_data *data, struct perf_file_layout *file)
+static void read_features(struct perf_reader *reader, struct perf_file_layout *file)
 {
     /* All are looked at, so that a cut anywhere shows. */
     for (unsigned feature = 0; feature < 64; feature++) {
@@ -113,23 +114,21 @@ static void read_features(struct perf_data *data, struct perf_file_layout *file)
             section = (struct perf_section){section.offset + section.size - 1, 1};
         struct cursor bytes = peek_section(file, section, "its build-ids and other features");
         if (wanted)
-            perf_data_take_feature(data, feature, bytes);
+            perf_reader_take_feature(reader, feature, bytes);
     }
     file->features = 0;
 }
 
 /* Whether what follows the records is needed while they are read. */
-static bool needs_features_first(const struct perf_data *data, const struct perf_file_layout *file)
+static bool needs_features_first(const struct perf_reader *reader,
+                                 const struct perf_file_layout *file)
 {
-    const struct perf2ranges_options *options = data->recording->options;
-
-    if (options->events.count && file->features >> FEATURE_EVENT_DESC & 1)
+    if (reader->consumer.needs_event_names && file->features >> FEATURE_EVENT_DESC & 1)
         return true;
-    if (options->mode != MODE_CONVERT || options->no_stacks ||
-        !(file->features >> FEATURE_BUILD_ID & 1))
+    if (!reader->consumer.needs_ids_with_stacks || !(file->features >> FEATURE_BUILD_ID & 1))
         return false;
     bool stacks = false, ids_at_hand = false;
-    ARRAY_EACH(event, &data->events.all) {
+    ARRAY_EACH(event, &reader->events.all) {
         stacks |= event->sample_type & PERF_SAMPLE_CALLCHAIN && !event->user_stack_missing;
         ids_at_hand |= event->maps_with_build_ids;
     }
@@ -174,48 +173,95 @@ static void forgive_cut(struct perf_file_layout *file)
     }
 }
 
-static void read_records(struct perf_data *data, struct record_source *source)
+enum { MIB = 1024 * 1024, SORT_BUFFER_MIB = 16, SORT_BUFFER_MIB_PER_RING = 2, MAX_RINGS = 512 };
+
+static void enqueue(struct perf_reader *reader, const struct perf_record *record)
+{
+    const struct perf_event *event = events_of_record(&reader->events, record);
+    uint64_t mib = reader->consumer.sort_buffer_mib;
+
+    if (!event && record->type == PERF_RECORD_SAMPLE) {
+        reader->samples_without_event++;
+        return;
+    }
+    /* Two rounds of perf's buffers, at twice their default size. */
+    size_t rings = MIN(reader->events.ring_count, MAX_RINGS);
+    reader->order.limit = MIB * (mib ?: SORT_BUFFER_MIB + SORT_BUFFER_MIB_PER_RING * rings);
+    time_order_add(&reader->order, record, event ? event_record_time(event, record) : 0);
+}
+
+void perf_reader_take_record(struct perf_reader *reader, const struct perf_record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+    case KERNEL_RECORD_KSYMBOL:
+        enqueue(reader, record);
+        break;
+    case PERF_RECORD_LOST:
+        reader->lost_records = count_add(reader->lost_records, record_u64(record, 16, "count"));
+        break;
+    case PERF_RECORD_LOST_SAMPLES:
+        reader->lost_samples = count_add(reader->lost_samples, record_u64(record, 8, "count"));
+        break;
+    case TOOL_RECORD_FINISHED_ROUND:
+        time_order_end_round(&reader->order);
+        break;
+    case TOOL_RECORD_AUXTRACE:
+        reader->has_hardware_trace = true;
+        break;
+    default:
+        perf_reader_take_header_record(reader, record);
+    }
+}
+
+static void read_records(struct perf_reader *reader, struct record_source *source)
 {
     struct perf_record record;
 
-    while (!data->recording->enough && record_source_next(source, &record))
-        perf_data_take_record(data, &record);
+    while (!*reader->consumer.has_enough && record_source_next(source, &record))
+        perf_reader_take_record(reader, &record);
     record_source_deinit(source);
-    if (source->was_cut && data->recording->options->fragment)
-        remark("%s: the recording is cut short; its whole records are used", data->name);
+    if (source->was_cut && reader->consumer.fragment)
+        remark("%s: the recording is cut short; its whole records are used", reader->name);
 }
 
-static void read_pipe_form(struct perf_data *data, struct input *input)
+static void read_pipe_form(struct perf_reader *reader, struct input *input)
 {
     input_skip(input, PIPE_HEADER_SIZE);
-    read_records(data, &(struct record_source){.input = input,
-                                               .end = UNTIL_END_OF_FILE,
-                                               .may_be_cut = data->recording->options->fragment});
+    read_records(reader, &(struct record_source){.input = input,
+                                                 .end = UNTIL_END_OF_FILE,
+                                                 .may_be_cut = reader->consumer.fragment});
 }
 
-static void read_file_form(struct perf_data *data, struct input *input, const char *directory)
+static void read_file_form(struct perf_reader *reader, struct input *input, const char *directory)
 {
-    bool fragment = data->recording->options->fragment;
+    bool fragment = reader->consumer.fragment;
     struct perf_file_layout file = {input, .seekable = lseek(input->fd, 0, SEEK_CUR) ==
                                                        (off_t)input_peek(input, 0).size};
 
     read_header(&file);
     bool finished = file.records.size > 0, split = file.features >> FEATURE_DIR_FORMAT & 1;
     if (split && !directory)
-        fail("%s: the samples are in the files beside this one; name their directory", data->name);
+        fail("%s: the samples are in the files beside this one; name their directory",
+             reader->name);
     if (file.attributes.offset > file.records.offset) /* As perf inject may leave them. */
         make_seekable(&file);
     if (fragment)
         forgive_cut(&file);
-    read_attributes(data, &file);
-    if (needs_features_first(data, &file))
+    read_attributes(reader, &file);
+    if (needs_features_first(reader, &file))
         make_seekable(&file);
     if (file.seekable)
-        read_features(data, &file);
-    if (!finished && data->recording->options->mode != MODE_DESCRIBE)
+        read_features(reader, &file);
+    if (!finished && !reader->consumer.quiet)
         remark("%s: perf did not finish this file, so it may have been killed; the whole records "
                "are used, without its table of build-ids",
-               data->name);
+               reader->name);
 
     if (file.seekable) {
         input_seek(input, file.records.offset);
@@ -224,31 +270,35 @@ static void read_file_form(struct perf_data *data, struct input *input, const ch
         input_skip(input, file.records.offset);
     }
     uint64_t end = finished ? file.records.offset + file.records.size : UNTIL_END_OF_FILE;
-    read_records(data, &(struct record_source){
-                           .input = input, .end = end, .may_be_cut = fragment || !finished});
+    read_records(reader, &(struct record_source){
+                             .input = input, .end = end, .may_be_cut = fragment || !finished});
     if (directory)
-        perf_data_read_parts(data, directory, fragment || !finished);
-    if (!data->recording->enough)
-        read_features(data, &file);
+        perf_reader_read_directory(reader, directory, fragment || !finished);
+    if (!*reader->consumer.has_enough)
+        read_features(reader, &file);
 }
 
-void perf_data_read(struct recording *recording, struct input *input, const char *directory)
+void perf_reader_read(struct perf_reader *reader, struct input *input, const char *directory)
 {
-    struct perf_data data = {recording, input->name,
-                             .order = {.deliver = perf_data_apply, .context = &data}};
     struct text head = input_peek(input, PIPE_HEADER_SIZE);
 
     if (!text_take_prefix(&head, PERF_DATA_MAGIC))
         fail("%s: this recording is big-endian or from before Linux 3.4; give the text of perf "
              "script --show-mmap-events -F pid,ip,brstack instead",
              input->name);
-    events_init(&data.events);
+    reader->name = input->name;
+    reader->order = (struct time_order){.deliver = reader->consumer.take_record,
+                                        .context = reader->consumer.state};
+    events_init(&reader->events);
     if (head.size >= WORD && load_u64(head.data) == PIPE_HEADER_SIZE)
-        read_pipe_form(&data, input);
+        read_pipe_form(reader, input);
     else
-        read_file_form(&data, input, directory);
-    time_order_finish(&data.order);
-    perf_data_report(&data);
-    events_deinit(&data.events);
-    arena_deinit(&data.part_names);
+        read_file_form(reader, input, directory);
+    time_order_finish(&reader->order);
+}
+
+void perf_reader_deinit(struct perf_reader *reader)
+{
+    events_deinit(&reader->events);
+    arena_deinit(&reader->part_names);
 }

@@ -1,16 +1,10 @@
 /* The records of perf.data that tell what happened: mappings, threads and samples. */
-#include "filters/perf2ranges/perf_data.h"
+#include "filters/perf2ranges/perf_input.h"
 
 #include "common/base/count.h"
 #include "filters/perf2ranges/locator.h"
 
 #include <sys/mman.h>
-
-/* These are missing from the headers of older systems. */
-enum { RECORD_KSYMBOL = 17, KSYMBOL_UNREGISTER = 1 };
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
-enum { MIB = 1024 * 1024, SORT_BUFFER_MIB = 16, SORT_BUFFER_MIB_PER_RING = 2, MAX_RINGS = 512 };
 
 static unsigned mode_of(const struct perf_record *record)
 {
@@ -107,11 +101,11 @@ static struct mapped_address locate_ip(struct locator *locator, unsigned mode, u
     return address;
 }
 
-static void apply_sample(struct perf_data *data, const struct perf_record *record)
+static void apply_sample(struct perf_input *input, const struct perf_record *record)
 {
-    struct recording *recording = data->recording;
+    struct recording *recording = input->recording;
     struct perf_machine *machine = &recording->machine;
-    struct perf_event *event = events_of_record(&data->events, record);
+    struct perf_event *event = events_of_record(&input->reader.events, record);
     struct sample *sample = recording->sample;
     struct sample_fields fields;
     struct locator locator = {0};
@@ -129,7 +123,7 @@ static void apply_sample(struct perf_data *data, const struct perf_record *recor
     }
     sample->count = 1;
     sample->ip = locate_ip(&locator, mode_of(record), fields.ip);
-    sample->branches_expected = data->branch_events > 0;
+    sample->branches_expected = input->reader.branch_events > 0;
     sample->frame_count = 0;
     if (!recording->options->no_stacks && !event->user_stack_missing)
         add_frames(sample, &fields, &locator);
@@ -140,14 +134,14 @@ static void apply_sample(struct perf_data *data, const struct perf_record *recor
     recording_add(recording);
 }
 
-void perf_data_apply(void *context, const struct perf_record *record)
+static void take_record(void *context, const struct perf_record *record)
 {
-    struct perf_data *data = context;
-    struct perf_machine *machine = &data->recording->machine;
+    struct perf_input *input = context;
+    struct perf_machine *machine = &input->recording->machine;
 
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        apply_sample(data, record);
+        apply_sample(input, record);
         break;
     case PERF_RECORD_COMM:
         machine_rename(machine, task_at(record, 8, 12), record_string(record, 16, "command"),
@@ -161,7 +155,7 @@ void perf_data_apply(void *context, const struct perf_record *record)
     case PERF_RECORD_EXIT:
         machine_exit(machine, task_at(record, 8, 16));
         break;
-    case RECORD_KSYMBOL:
+    case KERNEL_RECORD_KSYMBOL:
         apply_kernel_symbol(machine, record);
         break;
     default:
@@ -169,46 +163,39 @@ void perf_data_apply(void *context, const struct perf_record *record)
     }
 }
 
-static void enqueue(struct perf_data *data, const struct perf_record *record)
+static bool selects_event(void *state, struct text name)
 {
-    const struct perf_event *event = events_of_record(&data->events, record);
-    uint64_t mib = data->recording->options->sort_buffer_mib;
+    const struct perf_input *input = state;
 
-    if (!event && record->type == PERF_RECORD_SAMPLE) {
-        recording_skip(data->recording, BINARY_UNKNOWN, SKIP_UNKNOWN_EVENT, 1);
-        return;
-    }
-    /* Two rounds of perf's buffers, at twice their default size. */
-    size_t rings = MIN(data->events.ring_count, MAX_RINGS);
-    data->order.limit = MIB * (mib ?: SORT_BUFFER_MIB + SORT_BUFFER_MIB_PER_RING * rings);
-    time_order_add(&data->order, record, event ? event_record_time(event, record) : 0);
+    return options_select_event(input->recording->options, name);
 }
 
-void perf_data_take_record(struct perf_data *data, const struct perf_record *record)
+static void take_build_id(void *state, struct text path, const struct perf_build_id *id)
 {
-    switch (record->type) {
-    case PERF_RECORD_SAMPLE:
-    case PERF_RECORD_MMAP:
-    case PERF_RECORD_MMAP2:
-    case PERF_RECORD_COMM:
-    case PERF_RECORD_FORK:
-    case PERF_RECORD_EXIT:
-    case RECORD_KSYMBOL:
-        enqueue(data, record);
-        break;
-    case PERF_RECORD_LOST:
-        data->lost_records = count_add(data->lost_records, record_u64(record, 16, "count"));
-        break;
-    case PERF_RECORD_LOST_SAMPLES:
-        data->lost_samples = count_add(data->lost_samples, record_u64(record, 8, "count"));
-        break;
-    case TOOL_RECORD_FINISHED_ROUND:
-        time_order_end_round(&data->order);
-        break;
-    case TOOL_RECORD_AUXTRACE:
-        data->recording->has_hardware_trace = true;
-        break;
-    default:
-        perf_data_take_header_record(data, record);
-    }
+    struct perf_input *input = state;
+
+    binaries_list_id(&input->recording->machine.binaries, path, id);
+}
+
+void perf_input_read(struct recording *recording, struct input *file, const char *directory)
+{
+    const struct perf2ranges_options *options = recording->options;
+    struct perf_input input = {.recording = recording};
+
+    input.reader.consumer = (struct perf_consumer){
+        &input,
+        selects_event,
+        take_build_id,
+        take_record,
+        .has_enough = &recording->enough,
+        .fragment = options->fragment,
+        .quiet = options->mode == MODE_DESCRIBE,
+        .needs_event_names = options->events.count,
+        .needs_ids_with_stacks = options->mode == MODE_CONVERT && !options->no_stacks,
+        .sort_buffer_mib = options->sort_buffer_mib,
+    };
+    perf_reader_read(&input.reader, file, directory);
+    recording->has_hardware_trace = input.reader.has_hardware_trace;
+    perf_input_report(&input);
+    perf_reader_deinit(&input.reader);
 }

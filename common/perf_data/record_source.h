@@ -1,9 +1,9 @@
 /* Cuts a perf.data file's data section into records, and unpacks those of perf record -z. */
-#ifndef FILTERS_PERF2RANGES_RECORD_SOURCE_H
-#define FILTERS_PERF2RANGES_RECORD_SOURCE_H
+#ifndef COMMON_PERF_DATA_RECORD_SOURCE_H
+#define COMMON_PERF_DATA_RECORD_SOURCE_H
 
 #include "common/base/input.h"
-#include "filters/perf2ranges/perf_record.h"
+#include "common/perf_data/record.h"
 
 #include <zstd.h>
 

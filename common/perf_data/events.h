@@ -1,10 +1,10 @@
 /* The events of a perf.data file. Each decides which fields its records have. */
-#ifndef FILTERS_PERF2RANGES_EVENTS_H
-#define FILTERS_PERF2RANGES_EVENTS_H
+#ifndef COMMON_PERF_DATA_EVENTS_H
+#define COMMON_PERF_DATA_EVENTS_H
 
 #include "common/base/cursor.h"
 #include "common/base/table.h"
-#include "filters/perf2ranges/perf_record.h"
+#include "common/perf_data/record.h"
 
 struct perf_event {
     char *name; /* Owned. */

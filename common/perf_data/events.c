@@ -1,4 +1,4 @@
-#include "filters/perf2ranges/events.h"
+#include "common/perf_data/events.h"
 
 /* These are missing from the headers of older systems. */
 enum { FORMAT_LOST = 1 << 4, BRANCH_HW_INDEX = 1 << 17 };

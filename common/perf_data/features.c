@@ -1,22 +1,20 @@
 /* The parts of perf.data that describe the recording: build-ids, events and their names. */
-#include "filters/perf2ranges/perf_data.h"
+#include "common/perf_data/reader.h"
 
 enum { EVENT_UPDATE_NAME = 2 };
 
-void perf_data_select_event(struct perf_data *data, struct perf_event *event)
+void perf_reader_select_event(struct perf_reader *reader, struct perf_event *event)
 {
-    const struct perf2ranges_options *options = data->recording->options;
-
-    data->branch_events -= event->selected && event_has_all_branches(event);
-    event->selected = options_select_event(options, text_of(event->name));
-    data->branch_events += event->selected && event_has_all_branches(event);
+    reader->branch_events -= event->selected && event_has_all_branches(event);
+    event->selected = reader->consumer.selects_event(reader->consumer.state, text_of(event->name));
+    reader->branch_events += event->selected && event_has_all_branches(event);
 }
 
-void perf_data_take_build_id(struct perf_data *data, const struct perf_record *record)
+void perf_reader_take_build_id(struct perf_reader *reader, const struct perf_record *record)
 {
     enum { ID_AT = 12, SIZE_AT = ID_AT + BUILD_ID_MAX_SIZE, PATH_AT = 36 };
     struct text path = record_string(record, PATH_AT, "path");
-    struct build_id id = {.size = BUILD_ID_MAX_SIZE, .padded = true};
+    struct perf_build_id id = {.size = BUILD_ID_MAX_SIZE, .padded = true};
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
     memcpy(id.bytes, record->data + ID_AT, BUILD_ID_MAX_SIZE);
@@ -30,10 +28,10 @@ void perf_data_take_build_id(struct perf_data *data, const struct perf_record *r
     if (mode == PERF_RECORD_MISC_KERNEL && path.data[0] != '[' &&
         !memmem(path.data, path.size, ".ko", 3))
         path = text_of(KERNEL_PATH);
-    binaries_list_id(&data->recording->machine.binaries, path, &id);
+    reader->consumer.take_build_id(reader->consumer.state, path, &id);
 }
 
-static void take_build_ids(struct perf_data *data, struct cursor *section)
+static void take_build_ids(struct perf_reader *reader, struct cursor *section)
 {
     while (cursor_left(section)) {
         size_t start = section->position;
@@ -42,19 +40,19 @@ static void take_build_ids(struct perf_data *data, struct cursor *section)
 
         cursor_bytes(section, MAX(record.size, RECORD_HEADER_SIZE) - RECORD_HEADER_SIZE,
                      "a build-id");
-        perf_data_take_build_id(data, &record);
+        perf_reader_take_build_id(reader, &record);
     }
 }
 
-static void name_event(struct perf_data *data, struct perf_event *event, struct text name)
+static void name_event(struct perf_reader *reader, struct perf_event *event, struct text name)
 {
     if (!event)
         return;
     event_rename(event, name);
-    perf_data_select_event(data, event);
+    perf_reader_select_event(reader, event);
 }
 
-static void take_event_names(struct perf_data *data, struct cursor *section)
+static void take_event_names(struct perf_reader *reader, struct cursor *section)
 {
     uint32_t count = cursor_u32(section, "the number of events");
     uint32_t attribute_size = cursor_u32(section, "the size of an event");
@@ -65,20 +63,20 @@ static void take_event_names(struct perf_data *data, struct cursor *section)
         uint32_t name_size = cursor_u32(section, "the size of an event's name");
         const char *name = (const char *)cursor_bytes(section, name_size, "an event's name");
         const char *ids = (const char *)cursor_bytes(section, id_count * WORD, "an event's ids");
-        struct perf_event *event = id_count ? events_find(&data->events, load_u64(ids)) : NULL;
+        struct perf_event *event = id_count ? events_find(&reader->events, load_u64(ids)) : NULL;
 
-        if (!id_count && i < data->events.all.count)
-            event = &data->events.all.items[i];
-        name_event(data, event, (struct text){name, name_size});
+        if (!id_count && i < reader->events.all.count)
+            event = &reader->events.all.items[i];
+        name_event(reader, event, (struct text){name, name_size});
     }
 }
 
-void perf_data_take_feature(struct perf_data *data, uint64_t feature, struct cursor section)
+void perf_reader_take_feature(struct perf_reader *reader, uint64_t feature, struct cursor section)
 {
     if (feature == FEATURE_BUILD_ID)
-        take_build_ids(data, &section);
+        take_build_ids(reader, &section);
     else if (feature == FEATURE_EVENT_DESC)
-        take_event_names(data, &section);
+        take_event_names(reader, &section);
 }
 
 static struct cursor cursor_in(const struct perf_record *record, size_t at, size_t size)
@@ -86,39 +84,40 @@ static struct cursor cursor_in(const struct perf_record *record, size_t at, size
     return cursor_over(record->file, record_items(record, at, size, 1, "contents"), size);
 }
 
-static void take_attribute(struct perf_data *data, const struct perf_record *record)
+static void take_attribute(struct perf_reader *reader, const struct perf_record *record)
 {
     size_t size = record_u32(record, RECORD_HEADER_SIZE + sizeof(uint32_t), "size");
     struct cursor attribute = cursor_in(record, RECORD_HEADER_SIZE, size ?: PERF_ATTR_SIZE_VER0);
     size_t ids_at = RECORD_HEADER_SIZE + attribute.end;
     struct cursor ids = cursor_in(record, ids_at, record->size - ids_at);
 
-    perf_data_select_event(data, events_add(&data->events, attribute, ids));
+    perf_reader_select_event(reader, events_add(&reader->events, attribute, ids));
 }
 
-void perf_data_take_header_record(struct perf_data *data, const struct perf_record *record)
+void perf_reader_take_header_record(struct perf_reader *reader, const struct perf_record *record)
 {
     enum { KIND_AT = 8, BODY_AT = 16, NAME_AT = 24 };
 
     switch (record->type) {
     case TOOL_RECORD_ATTR:
-        take_attribute(data, record);
+        take_attribute(reader, record);
         break;
     case TOOL_RECORD_BUILD_ID:
-        perf_data_take_build_id(data, record);
+        perf_reader_take_build_id(reader, record);
         break;
     case TOOL_RECORD_FEATURE: {
         uint64_t feature = record_u64(record, KIND_AT, "feature");
 
         /* Build-ids come as records of their own, and padding follows a feature here. */
         if (feature == FEATURE_EVENT_DESC)
-            perf_data_take_feature(data, feature,
-                                   cursor_in(record, BODY_AT, record->size - (size_t)BODY_AT));
+            perf_reader_take_feature(reader, feature,
+                                     cursor_in(record, BODY_AT, record->size - (size_t)BODY_AT));
         break;
     }
     case TOOL_RECORD_EVENT_UPDATE:
         if (record_u64(record, KIND_AT, "kind") == EVENT_UPDATE_NAME)
-            name_event(data, events_find(&data->events, record_u64(record, BODY_AT, "event id")),
+            name_event(reader,
+                       events_find(&reader->events, record_u64(record, BODY_AT, "event id")),
                        record_string(record, NAME_AT, "name"));
         break;
     default:
