@@ -32,6 +32,7 @@ include filters/explain/local.mk
 include filters/flatten/local.mk
 include filters/ingest/local.mk
 include filters/ip2ranges/local.mk
+include filters/layout/local.mk
 include filters/match/local.mk
 include filters/overlap/local.mk
 include filters/perf2ranges/local.mk

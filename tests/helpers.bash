@@ -143,8 +143,8 @@ slow() {
     ! grep -q __asan_init "$BUILD/aggregate" || skip "slow, so run only without sanitizers"
 }
 
-# recipe NAME: prints the commands that follow the comment "recipe: NAME" in profpipe(7).
+# recipe NAME: prints the commands that follow the comment "recipe: NAME" in the manual.
 recipe() {
-    sed -n "/^\\.\\\\\" recipe: $1\$/,/^\\.Ed/p" "$SOURCE/man/profpipe.7" |
+    sed -n "/^\\.\\\\\" recipe: $1\$/,/^\\.Ed/p" "$SOURCE"/man/*.[17] |
         sed '/^\./d; s/\\&//g; s/\\e/\\/g' | grep .
 }

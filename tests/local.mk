@@ -14,7 +14,8 @@ dist-hook:
 
 .PHONY: bench
 
-check_PROGRAMS += list-blocks
+check_PROGRAMS += list-bb-addr-map list-blocks
+list_bb_addr_map_SOURCES = tests/tools/list-bb-addr-map.c
 list_blocks_SOURCES = tests/tools/list-blocks.c
 
 if CAN_RECORD

@@ -8,6 +8,8 @@ LLD=ld.lld${LLVM_VERSION:+-$LLVM_VERSION}
 PROFGEN=llvm-profgen${LLVM_VERSION:+-$LLVM_VERSION}
 export PROFGEN
 PROFDATA=llvm-profdata${LLVM_VERSION:+-$LLVM_VERSION}
+BOLT=llvm-bolt${LLVM_VERSION:+-$LLVM_VERSION}
+PERF2BOLT=perf2bolt${LLVM_VERSION:+-$LLVM_VERSION}
 
 # A prefix with pyspark and Java. bootstrap makes this one.
 SPARK_PREFIX=${SPARK_PREFIX:-$(dirname "${BASH_SOURCE[0]}")/../build/conda/spark}

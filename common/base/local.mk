@@ -10,6 +10,8 @@ libcommon_a_SOURCES += \
 	common/base/diag.c \
 	common/base/diag.h \
 	common/base/hash.h \
+	common/base/heap.c \
+	common/base/heap.h \
 	common/base/index.c \
 	common/base/index.h \
 	common/base/input.c \

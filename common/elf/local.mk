@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	common/elf/bb_addr_map.c \
+	common/elf/bb_addr_map.h \
 	common/elf/binary.c \
 	common/elf/binary.h \
 	common/elf/elf_file.c \

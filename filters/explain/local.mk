@@ -18,13 +18,13 @@ explain_SOURCES = \
 	filters/explain/display_names.h \
 	filters/explain/explain.c \
 	filters/explain/folded.c \
-	filters/explain/line_counts.c \
-	filters/explain/line_counts.h \
 	filters/explain/loaded_profile.c \
 	filters/explain/loaded_profile.h \
 	filters/explain/page.c \
 	filters/explain/page/embed.S \
 	filters/explain/source.c \
+	filters/explain/source_counts.c \
+	filters/explain/source_counts.h \
 	filters/explain/source_map.c \
 	filters/explain/source_map.h \
 	filters/explain/source_text.c \

@@ -195,12 +195,12 @@ static void give_lines_to_functions(struct page *page, const struct counted_file
 static void write_files(struct page *page)
 {
     struct view *view = page->view;
-    struct line_counts counts;
+    struct source_counts counts;
 
-    line_counts_init(&counts);
+    source_counts_init(&counts);
     for (size_t side = 0; side < page->side_count; side++)
-        line_counts_add(&counts, &page->profiles[side], side);
-    line_counts_finish(&counts);
+        source_counts_add(&counts, &page->profiles[side], side);
+    source_counts_finish(&counts);
     output_printf(&view->output, "\"context\":%ju,\"files\":[", (uintmax_t)view->context);
     for (size_t i = 0; i < counts.files.count; i++) {
         give_lines_to_functions(page, &counts.files.items[i], i);
@@ -210,7 +210,7 @@ static void write_files(struct page *page)
         }
     }
     output_printf(&view->output, "],\n");
-    line_counts_deinit(&counts);
+    source_counts_deinit(&counts);
 }
 
 static void find_shared_titles(struct page *page)

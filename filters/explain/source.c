@@ -55,13 +55,13 @@ static void print_file(struct view *view, const struct counted_file *file)
 
 void show_source(struct view *view, struct loaded_profile *loaded)
 {
-    struct line_counts counts;
+    struct source_counts counts;
 
     if (loaded->instrumented)
         fail("counters have no source lines; llvm-cov shows those of a coverage build");
-    line_counts_init(&counts);
-    line_counts_add(&counts, loaded, 0);
-    line_counts_finish(&counts);
+    source_counts_init(&counts);
+    source_counts_add(&counts, loaded, 0);
+    source_counts_finish(&counts);
     if (!counts.files.count)
         fail("the profile does not say where its functions are defined; give the profiled binary "
              "with -b");
@@ -70,5 +70,5 @@ void show_source(struct view *view, struct loaded_profile *loaded)
     if (counts.without_line[0])
         output_printf(&view->output, "%.1f%% of the counts have no known line.\n",
                       100 * count_share(counts.without_line[0], counts.totals[0]));
-    line_counts_deinit(&counts);
+    source_counts_deinit(&counts);
 }

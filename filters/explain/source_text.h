@@ -2,7 +2,7 @@
 #ifndef FILTERS_EXPLAIN_SOURCE_TEXT_H
 #define FILTERS_EXPLAIN_SOURCE_TEXT_H
 
-#include "filters/explain/line_counts.h"
+#include "filters/explain/source_counts.h"
 #include "filters/explain/views.h"
 
 struct excerpt_line {

@@ -1,7 +1,7 @@
 #include "filters/preinline/decide.h"
 
 #include "common/base/count.h"
-#include "filters/preinline/heap.h"
+#include "common/base/heap.h"
 
 /* In bytes of machine code. */
 enum {

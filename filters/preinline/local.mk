@@ -7,8 +7,6 @@ preinline_SOURCES = \
 	filters/preinline/decide.h \
 	filters/preinline/function_sizes.c \
 	filters/preinline/function_sizes.h \
-	filters/preinline/heap.c \
-	filters/preinline/heap.h \
 	filters/preinline/preinline.c \
 	filters/preinline/size_limit.c \
 	filters/preinline/size_limit.h \

@@ -197,4 +197,4 @@ def browser():
 if __name__ == "__main__":
     with browser() as opened:
         opened.open(sys.argv[1])
-        exec(sys.stdin.read(), {"page": opened})
+        exec(sys.stdin.read(), {"page": opened})  # noqa: S102 - The test is the script.

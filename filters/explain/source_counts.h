@@ -1,6 +1,6 @@
 /* Profiles' counts by source file and line. */
-#ifndef FILTERS_EXPLAIN_LINE_COUNTS_H
-#define FILTERS_EXPLAIN_LINE_COUNTS_H
+#ifndef FILTERS_EXPLAIN_SOURCE_COUNTS_H
+#define FILTERS_EXPLAIN_SOURCE_COUNTS_H
 
 #include "filters/explain/call_tree.h"
 #include "filters/explain/source_map.h"
@@ -22,16 +22,16 @@ struct counted_file {
     double share; /* Summed over the sides. */
 };
 
-struct line_counts {
+struct source_counts {
     struct table lines;
-    ARRAY(struct counted_file) files; /* After line_counts_finish; the hottest first. */
+    ARRAY(struct counted_file) files; /* After source_counts_finish; the hottest first. */
     uint64_t totals[MOST_SIDES], without_line[MOST_SIDES];
 };
 
-void line_counts_init(struct line_counts *counts);
+void source_counts_init(struct source_counts *counts);
 /* Consults the profile's binaries for what its stream does not say. */
-void line_counts_add(struct line_counts *counts, struct loaded_profile *loaded, size_t side);
-void line_counts_finish(struct line_counts *counts);
-void line_counts_deinit(struct line_counts *counts);
+void source_counts_add(struct source_counts *counts, struct loaded_profile *loaded, size_t side);
+void source_counts_finish(struct source_counts *counts);
+void source_counts_deinit(struct source_counts *counts);
 
 #endif

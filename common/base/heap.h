@@ -1,6 +1,6 @@
 /* An ARRAY kept as a priority queue. `compare` is as for qsort, and the least item leaves first. */
-#ifndef FILTERS_PREINLINE_HEAP_H
-#define FILTERS_PREINLINE_HEAP_H
+#ifndef COMMON_BASE_HEAP_H
+#define COMMON_BASE_HEAP_H
 
 #include "common/base/array.h"
 

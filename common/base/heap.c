@@ -1,4 +1,4 @@
-#include "filters/preinline/heap.h"
+#include "common/base/heap.h"
 
 static void swap(char *a, char *b, size_t size)
 {

@@ -1,21 +1,21 @@
-#include "filters/explain/line_counts.h"
+#include "filters/explain/source_counts.h"
 
 #include "common/base/count.h"
 #include "common/profile/flatten.h"
 
-void line_counts_init(struct line_counts *counts)
+void source_counts_init(struct source_counts *counts)
 {
-    *counts = (struct line_counts){.lines = TABLE_OF(struct counted_line)};
+    *counts = (struct source_counts){.lines = TABLE_OF(struct counted_line)};
 }
 
-void line_counts_deinit(struct line_counts *counts)
+void source_counts_deinit(struct source_counts *counts)
 {
     table_deinit(&counts->lines);
     array_deinit(&counts->files);
 }
 
 /* A line ran as often as the hottest of its blocks. */
-static void add_function(struct line_counts *counts, const struct function_samples *samples,
+static void add_function(struct source_counts *counts, const struct function_samples *samples,
                          const struct source_map *map, size_t side)
 {
     ARRAY_EACH(line, &samples->lines) {
@@ -32,7 +32,7 @@ static void add_function(struct line_counts *counts, const struct function_sampl
     }
 }
 
-void line_counts_add(struct line_counts *counts, struct loaded_profile *loaded, size_t side)
+void source_counts_add(struct source_counts *counts, struct loaded_profile *loaded, size_t side)
 {
     struct source_map map;
     struct profile flat;
@@ -67,7 +67,7 @@ static int hottest_first(const void *left, const void *right)
                                 : strcmp(a->path->text, b->path->text);
 }
 
-void line_counts_finish(struct line_counts *counts)
+void source_counts_finish(struct source_counts *counts)
 {
     table_sort(&counts->lines, compare_lines);
     TABLE_EACH(struct counted_line, line, &counts->lines) {
