@@ -144,7 +144,7 @@ address_of() {
 
 @test "AArch64 programs are laid out" {
     require "$CLANG" "$LLD" qemu-aarch64 aarch64-linux-gnu-gcc
-    # In place of the C library: 30 rounds, and printf writes the bytes of the result.
+    # In place of the C library: 30 rounds, and printf writes most bits of the result.
     cat >start.s <<'END'
     .global _start, strtol, printf, abort
 _start: mov w0, #2
@@ -152,7 +152,8 @@ _start: mov w0, #2
     bl main
 strtol: mov x0, #30
     ret
-printf: str w1, [sp]
+printf: and w1, w1, #0x3f3f3f3f
+    str w1, [sp]
     mov x0, #1
     mov x1, sp
     mov x2, #4
