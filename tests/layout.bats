@@ -37,6 +37,7 @@ address_of() {
     perf2ranges "$data" | layout -b "$js" -f bolt -o js.bolt
     "$PERF2BOLT" "$js" -p js.bolt --pa -o ours >/dev/null
     "$PERF2BOLT" "$js" -p "$data" -o theirs >/dev/null
+    # shellcheck disable=SC2016 # The fields are awk's.
     run -0 awk '{ edge = $1 $2 $3 " " $4 $5 $6 } FILENAME == "ours" { ours[edge] += $8; sum += $8; next }
         { all += $8; shared += $8 < ours[edge] ? $8 : ours[edge] }
         END { print (all > 10000), (shared / all > 0.99), (shared / sum > 0.99) }' ours theirs

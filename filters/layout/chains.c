@@ -101,12 +101,13 @@ static void start_links(struct chain_merger *merger)
             continue;
         const struct linked_pair *pair = table_insert(&pairs, ends);
         uint32_t number = (uint32_t)(pair - (const struct linked_pair *)pairs.entries);
-        if (number == merger->links.count) {
-            array_push(&merger->links, (struct chain_link){.ends = {ends[0], ends[1]}});
+        struct chain_link *link = array_slot(&merger->links, number);
+        if (!link->edges.count) {
+            *link = (struct chain_link){.ends = {ends[0], ends[1]}};
             array_push(&merger->chains.items[ends[0]].links, number);
             array_push(&merger->chains.items[ends[1]].links, number);
         }
-        array_push(&merger->links.items[number].edges, i);
+        array_push(&link->edges, i);
     }
     table_deinit(&pairs);
 }

@@ -114,7 +114,7 @@ static void add_quality(struct block_order_quality *sum, struct block_order_qual
 static number_array order_blocks(const struct block_graph *graph, struct cluster_totals *totals)
 {
     number_array order = ext_tsp_order(&graph->graph), recorded = recorded_order(graph);
-    bool keep = recorded.items[0] == 0 &&
+    bool keep = recorded.count && recorded.items[0] == 0 &&
                 measure(graph, &recorded, false).score >= measure(graph, &order, false).score;
 
     add_quality(&totals->before, measure(graph, &recorded, true));
