@@ -11,7 +11,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 dist_man_MANS =
 CLEANFILES =
-EXTRA_DIST = bootstrap schemas tests
+EXTRA_DIST = ARCHITECTURE.md bootstrap schemas tests
 
 include common/addresses/local.mk
 include common/base/local.mk

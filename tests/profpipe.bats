@@ -124,6 +124,102 @@ END
     cmp expected out
 }
 
+# mock_perf EVENT: a perf that has branch records for events that fit the pattern, and logs its calls.
+mock_perf() {
+    mkdir mock
+    cat >mock/perf <<END
+#!/bin/bash
+echo "\$*" >>calls
+[[ \$* == *'-e '$1' '*'-j any,u'* ]] || exit 1
+while [[ \$1 != -o ]]; do shift; done
+[[ \$2 == - ]] || cp stacks.data "\$2"
+END
+    chmod +x mock/perf
+    PATH=$PWD/mock:$PATH
+}
+
+@test "hardware is sampled on taken branches, with a prime period and frame pointers" {
+    mock_perf '*'
+    for overhead in 3 7; do
+        profpipe --overhead "$overhead" -b app -o out -- ./app
+        run -0 tail -n 1 calls
+        assert_output --regexp ' -e [^ ]*(taken|pc_write)[^ ]* .*--call-graph fp'
+        periods+=("$(sed 's/.* -c \([0-9]*\) .*/\1/' <<<"$output")")
+        assert_equal "$(factor "${periods[-1]}" | wc -w)" 2
+    done
+    ((periods[0] > 2 * periods[1]))
+    profpipe --event r1234:u -b app -o out -p 12 -p 34 -d 1.5
+    run -0 tail -n 1 calls
+    assert_output --regexp ' -e r1234:u .* -p 12,34 -- sleep 1.5$'
+}
+
+@test "a mistyped command is named, whatever records it" {
+    for recorder in timer softlbr; do
+        run --separate-stderr profpipe --recorder "$recorder" -o out -- ./ap
+        assert_refused 'cannot run ./ap'
+    done
+}
+
+@test "a running process is recorded for a while, and runs on" {
+    ./app 50000000000 >/dev/null 3>&- &
+    pid=$!
+    disown
+    await is_under_way "$pid"
+    for recorder in softlbr timer; do
+        profpipe --recorder "$recorder" -p "$pid" -d 0.5 --overhead 20 -f text -o "$recorder" || true
+    done
+    kill -KILL "$pid"
+    grep -q 'step:' softlbr
+    grep -q 'step:' timer
+    run -2 profpipe -p "$pid" -o out plain.data
+    run -2 profpipe -p 1,2 -o out
+    run -2 profpipe -d 1 -o out plain.data
+}
+
+@test "a stage that dies of SIGPIPE is named" {
+    mkdir filters
+    ln -s "$BUILD"/{perf2ranges,symbolize} filters
+    printf '%s\n' '#!/bin/bash' 'cat >/dev/null' 'kill -PIPE $$' >filters/emit
+    chmod +x filters/emit
+    run --separate-stderr env --default-signal=PIPE profpipe --filters filters -b app plain.data
+    assert_refused 'filters/emit was ended by SIGPIPE'
+}
+
+@test "streams of any stage, compressed or piped, give the recording's profile" {
+    require zstd gzip
+    profpipe -b app -f text -o expected stacks.data
+    perf2ranges -o samples stacks.data
+    unwind -b app -o ranges samples
+    symbolize -b app -o profile ranges
+    profpipe -f addresses stacks.data | zstd >sent.zst
+    profpipe -b app -f stream stacks.data | gzip >kept.gz
+    for input in samples ranges profile sent.zst kept.gz; do
+        profpipe -b app -f text "$input" | same_as expected
+        profpipe -b app -f text <(cat "$input") | same_as expected
+        profpipe -b app -f text - <"$input" | same_as expected
+    done
+    for input in samples ranges; do
+        profpipe -b app -f text -o flat --no-stacks "$input"
+        assert_equal "$(grep -c 'step:[0-9]*:' flat)" 1
+        run -1 grep '^\[' flat
+    done
+    head -c -9 sent.zst >cut.zst
+    run --separate-stderr profpipe -b app -o out cut.zst
+    assert_refused 'cut.zst'
+}
+
+@test "--flags knows each compiler, by its own word or by its name" {
+    eval "$(profpipe --flags "$CLANG" p.prof)"
+    assert_regex "$PROFILED_FLAGS" '-fpseudo-probe-for-profiling .*-fno-omit-frame-pointer'
+    assert_regex "$FINAL_FLAGS" "-fprofile-sample-use=$PWD/p.prof"
+    eval "$(profpipe --flags cc '/my files/p')"
+    eval "words=($FINAL_FLAGS)"
+    assert_regex "$(printf '<%s>' "${words[@]}")" '<-f(auto-profile|profile-sample-use)=/my files/p>'
+    run -0 profpipe --flags riscv64-no-such-gcc
+    assert_output --partial -fauto-profile=
+    run -2 profpipe --flags cat
+}
+
 @test "a failing command gives no profile, and its recording is kept" {
     run --separate-stderr profpipe -o out -- sh -c './app 30000000; exit 3'
     assert_refused 'exited with status 3'

@@ -8,7 +8,9 @@ setup() {
     common_setup
     slow
     mkdir bin
+    require hyperfine
     PATH=$PWD/bin:$PATH
+    add_flags hyperfine hyperfine --runs 2 --export-csv timings
 }
 
 # script PATH: makes a program of the commands on standard input.
@@ -25,10 +27,11 @@ add_flags() {
 follow() {
     recipe "$1" >steps
     run -0 bash -eo pipefail steps
+    [[ $1 == kernel ]] || assert_equal "$(wc -l <timings)" 3
 }
 
 write_app() {
-    sed 's/ : 1;$/ : 40000000;/' "$PROGRAMS/two-callers.c" >app.c
+    sed 's/ : 1;$/ : 20000000;/; s/^__attribute__/static &/' "$PROGRAMS/two-callers.c" >app.c
 }
 
 @test "clang applies the profile" {
@@ -45,7 +48,7 @@ write_app() {
     write_app
     sed -i 's/argc > 1 ?/argc > 2 ?/' app.c # Its argument is no number.
     add_flags clang "$CLANG" -Rpass-analysis=sample-profile
-    sed -n '/^Use$/,/^From/s/^    //p' "$SOURCE/README" >steps
+    sed -n '/^Use$/,/^In production/s/^    //p' "$SOURCE/README" >steps
     run -0 bash -eo pipefail steps
     assert_line --regexp '^app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
     refute_line --partial warning:
@@ -71,6 +74,36 @@ write_app() {
     id=$(sed -n 's/^define .*5steps.* !prof \(![0-9]*\).*/\1/p' app.ll)
     run -0 grep "^$id = " app.ll
     assert_output --regexp '"function_entry_count", i64 ([2-9]|[1-9][0-9])' # Unsampled, it gets 1.
+}
+
+@test "a Cargo build applies the profile" {
+    require cargo
+    mkdir src
+    cp "$PROGRAMS/collatz.rs" src/main.rs
+    printf '%s\n' '[package]' 'name = "app"' 'version = "0.1.0"' >Cargo.toml
+    script bin/with-ir <<<'exec "$@" --emit=llvm-ir'
+    RUSTC_WORKSPACE_WRAPPER=$PWD/bin/with-ir CARGO_NET_OFFLINE=true follow cargo
+    cat target/release/deps/app-*.ll >all.ll
+    grep -qE '"function_entry_count", i64 ([2-9]|[1-9][0-9])' all.ll
+}
+
+@test "a Make build applies the profile" {
+    require "$CLANG" make
+    write_app
+    echo 'app: app.o' >Makefile
+    add_flags clang "$CLANG" -Rpass-analysis=sample-profile
+    follow make
+    assert_line --regexp 'app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
+    refute_line --partial warning:
+}
+
+@test "a Meson build applies the profile" {
+    require "$CLANG" meson
+    write_app
+    printf '%s\n' "project('app', 'c')" "executable('app', 'app.c')" >meson.build
+    add_flags clang "$CLANG" -Rpass-analysis=sample-profile
+    follow meson
+    assert_line --regexp 'app.c:10:.* Applied [1-9][0-9]* samples from profile \(ProbeId'
 }
 
 @test "a CMake build applies the profile" {
@@ -138,15 +171,14 @@ END
     flatten contexts | emit | cmp - app.prof
 }
 
-@test "the weekly loop repairs last week's profile for shifted lines" {
-    require "$CLANG"
-    ln -s "$(command -v "$CLANG")" bin/clang
-    "$CLANG" -O2 -g -fdebug-info-for-profiling -flto=thin -fuse-ld=lld "$PROGRAMS/two-callers.c" -o app-old
-    record_loop 300 week.data -- ./app-old 50000000000
-    sed 's/^    if (!mixes)/\n\n\n&/' "$PROGRAMS/two-callers.c" >app.c
-    recipe weekly >steps
-    PATH=$PWD/bin:$PATH bash -eo pipefail steps
-    assert_same "$(./app 1000)" "$(./app-old 1000)"
-    run -0 explain -f source -b app-pre app.prof
-    assert_line --regexp '^ +[1-9][0-9]* +13 \| +value = value % 7'
+@test "a host sends under a tenth of a recording with stacks, and loses nothing" {
+    require "$CLANG" zstd
+    mkdir recordings
+    app=$(workload js probe)
+    record_loop 3000 recordings/1.data -g -- "$app" "$TESTS/workloads/mix.js" 1000000
+    recipe host >steps
+    bash -eo pipefail steps
+    (($(stat -c %s ./*.stream.zst) * 10 < $(stat -c %s recordings/1.data)))
+    profpipe -b "$app" -f text recordings >left
+    profpipe -b "$app" -f text ./*.stream.zst | same_as left
 }

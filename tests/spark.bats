@@ -66,6 +66,34 @@ END
     cmp expected out
 }
 
+@test "--for gives the driver's profile, from recordings and streams of builds that it finds" {
+    require perf zstd
+    perf record -qN -g -e cpu-clock:u -o timer.data -- old/app 20000000
+    profpipe -f addresses old2.data | zstd >sent.zst
+    inputs=(new1.data old1.data sent.zst timer.data)
+    profpipe --for new/app -o expected "${inputs[@]}"
+    "$TESTS/tools/local-spark" --for new/app -o out "${inputs[@]}"
+    cmp expected out
+}
+
+@test "the work is divided by the cores of all executors, once they have joined" {
+    cat >cores.py <<END
+import runpy
+job = runpy.run_path("$BUILD/profpipe-spark")
+class Cluster:
+    master, joined = "yarn", iter([])
+    def parallelize(self, *_):
+        return self
+    def count(self):
+        self.joined = iter([8, 64, 64])
+    @property
+    def defaultParallelism(self):
+        return next(self.joined, 2)
+print(job["count_cores"](Cluster()))
+END
+    assert_equal "$(python3 cores.py)" 64
+}
+
 @test "too many bad recordings fail the job, and the old profile stays" {
     echo old >out
     run --separate-stderr "$TESTS/tools/local-spark" -b new/app -o out new1.data cut.data missing.data

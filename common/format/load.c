@@ -38,6 +38,14 @@ static _Noreturn void fail_unknown(struct input *input)
          input->name);
 }
 
+bool input_is_compiler_profile(struct input *input)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].recognizes(input))
+            return true;
+    return false;
+}
+
 static bool read_compiler_profile(const struct reader *reader, struct input *input)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)

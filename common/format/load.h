@@ -3,11 +3,15 @@
 #ifndef COMMON_FORMAT_LOAD_H
 #define COMMON_FORMAT_LOAD_H
 
+#include "common/base/input.h"
 #include "common/profile/profile.h"
 #include "common/stream/sink.h"
 
 /* Delivers the files' content as stream records. With no paths it reads standard input. A stream
  * may use the context ids that another defines. `fragment` accepts a stream that was cut. */
 void load_records(char *const *paths, size_t count, bool fragment, struct record_sink sink);
+
+/* Peeks, and leaves the input unread. */
+bool input_is_compiler_profile(struct input *input);
 
 #endif

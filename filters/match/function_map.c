@@ -156,9 +156,24 @@ static bool lacks_discriminators(const struct function_map *map)
            !map->new.has_discriminators && map->new.conditions > TELLING_CONDITIONS;
 }
 
-void function_map_init(struct function_map *map, const struct profile *profile,
-                       const char *new_path, const char *old_path)
+static bool has_probes(const char *path)
 {
+    struct binary *binary = binary_open(path);
+    bool has = binary_has_probes(binary);
+
+    binary_close(binary);
+    return has;
+}
+
+void function_map_init(struct function_map *map, const struct profile *profile,
+                       const char *new_path, const char *old_path, bool names_may_do)
+{
+    if (names_may_do && profile->flags & PROFILE_PROBES && !has_probes(new_path)) {
+        *map = (struct function_map){.profile = profile, .names_only = true};
+        read_profile_anchors(map, true);
+        binary_index_open(&map->new, new_path, &map->keys, (struct location_kind){0}, false);
+        return;
+    }
     start_with_new_binary(map, profile, new_path, old_path != NULL, false);
     if (lacks_discriminators(map)) {
         function_map_deinit(map);

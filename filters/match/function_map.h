@@ -39,6 +39,7 @@ struct function_map {
     bool hashed;      /* Some of its names are MD5 hashes. */
     struct binary_index new, old;
     bool has_old;
+    bool names_only; /* Locations cannot be compared, and nothing may be matched. */
 
     entry_array profiled;                 /* Heaviest first. */
     entry_array entries;                  /* By name id. */
@@ -46,9 +47,10 @@ struct function_map {
     struct arena arena;
 };
 
-/* Reads the code of the profile's functions. `old_path` may be NULL. */
+/* Reads the code of the profile's functions. `old_path` may be NULL. With `names_may_do`, a new
+ * binary that lacks the profile's probes sets names_only rather than failing. */
 void function_map_init(struct function_map *map, const struct profile *profile,
-                       const char *new_path, const char *old_path);
+                       const char *new_path, const char *old_path, bool names_may_do);
 void function_map_deinit(struct function_map *map);
 
 /* Between the profile's keys and the function map's. */

@@ -13,6 +13,8 @@ match_SOURCES = \
 	filters/match/binary_index.h \
 	filters/match/call_sites.c \
 	filters/match/call_sites.h \
+	filters/match/check.c \
+	filters/match/check.h \
 	filters/match/context_map.c \
 	filters/match/context_map.h \
 	filters/match/equivalent_blocks.c \

@@ -143,7 +143,7 @@ static void describe_all_missing(struct feature_index *index, name_array *caller
     }
 }
 
-/* Empties `clues`. Most of them are no missing function's, and are not kept. */
+/* Empties `features`. Most of them are no missing function's, and are not kept. */
 static void index_under(struct feature_index *index, feature_array *features,
                         const struct name *name)
 {

@@ -1,20 +1,22 @@
 #!/usr/bin/env python3
 """Turn a fleet's recordings into one profile on Apache Spark.
 
-The filters do the work; this job only arranges them:
+This job only spreads the work. The driver, profpipe, picks the stages of each step:
 
-    each recording    perf2ranges | unwind, merged with its weight
-    each key          sort | aggregate --sorted
-    each build        ip2ranges | symbolize, and for an older one, match
-    once              aggregate | preinline | emit
+    each input    profpipe -f addresses, merged with its weight
+    each key      sort | aggregate --sorted
+    each build    profpipe --for NEW -f stream
+    once          profpipe -b NEW -f FORMAT
 """
 
 import argparse
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -28,9 +30,15 @@ VERSION = "@VERSION@"
 FULL_WEIGHT = 1000
 # The shuffle key of complaints about recordings. The others count from 0.
 BAD = -1
+# Executors that start together join within this time of each other.
+SECONDS_TO_JOIN = 1
 # A stage that these end was stopped from outside, which is no fault of its input.
 STOPPED = {-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT}
+# How the driver says that of one of its own stages.
+STOPPED_STAGE = re.compile(f" was ended by signal ({'|'.join(str(-each) for each in STOPPED)}) ")
 ADDRESS_RECORDS = (b"range\t", b"branch\t", b"ip\t", b"sample\t")
+# These are about one binary, and go with its addresses.
+BINARY_RECORDS = (b"samples\t", b"sampling\t")
 SHARED_RECORDS = (b"context\t", b"binary\t", b"flag\t")
 
 Command = list[str]
@@ -56,12 +64,19 @@ class Build:
 @dataclass
 class Job:
     filters: str  # The path of any filter, with {} for its name.
-    builds: list[Build]  # The newest first.
-    buckets: int
-    no_stacks: bool
+    driver_command: Command  # With the options that every step takes.
+    new_binary: str
+    builds: list[Build]
+    buckets: int = 1
 
     def command(self, name: str, *arguments: str) -> Command:
         return [name.join(self.filters.rsplit("{}", 1)), *arguments]
+
+    def driver(self, *arguments: str) -> Command:
+        return [*self.driver_command, *arguments]
+
+    def binary_options(self) -> list[str]:
+        return [f"--binary={build.path}" for build in self.builds]
 
 
 def fail(message: str) -> NoReturn:
@@ -88,7 +103,7 @@ def pipe(commands: list[Command], chunks: Iterable[bytes] = ()) -> tuple[bytes, 
         statuses = [stage.wait() for stage in stages]
         errors.seek(0)
         messages = errors.read().decode(errors="replace")
-    if STOPPED.intersection(statuses):
+    if STOPPED.intersection(statuses) or STOPPED_STAGE.search(messages):
         raise InterruptedError(f"a stage was stopped: {commands} ended with {statuses}")
     if any(statuses):
         # The stages after a failed one only say that they had no input.
@@ -109,9 +124,7 @@ def framed(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def read_recording(job: Job, recording: Recording) -> bytes:
-    stages = [job.command("perf2ranges", *["--no-stacks"] * job.no_stacks, recording.path)]
-    if not job.no_stacks:
-        stages.append(job.command("unwind", *(f"--binary={build.path}" for build in job.builds)))
+    stages = [job.driver("--format=addresses", *job.binary_options(), recording.path)]
     if recording.weight != 1:
         stages.append(job.command("aggregate", f"--weight={recording.weight}"))
     return pipe(stages)[0]
@@ -137,7 +150,7 @@ def map_recordings(job: Job, recordings: Iterable[Recording]) -> Iterator[tuple[
 
 
 def belongs_to(build: Build, line: bytes) -> bool:
-    if line.startswith((*ADDRESS_RECORDS, b"samples\t")):
+    if line.startswith(ADDRESS_RECORDS + BINARY_RECORDS):
         return build.build_id in line
     return line.startswith(SHARED_RECORDS)
 
@@ -169,13 +182,11 @@ def profile_build(job: Job, position: int, chunks: Iterable[bytes]) -> tuple[byt
         return addresses, ""
     build = job.builds[position]
     if not any(line.startswith(ADDRESS_RECORDS) for line in records(addresses)):
-        return b"", f"{NAME}: {build.path}: no recording has samples in this build\n"
-    stages = [job.command(name, f"--binary={build.path}") for name in ("ip2ranges", "symbolize")]
-    if position:
-        stages.append(job.command("match", f"--binary={job.builds[0].path}", f"--old={build.path}"))
-    profile, messages = pipe(stages, framed([addresses]))
-    kept = (line for line in records(profile) if not line.startswith(ADDRESS_RECORDS))
-    return b"".join(kept), messages
+        unused = f"{NAME}: {build.path}: no recording has samples in this build\n"
+        return b"", unused if position else ""
+    options = f"--for={job.new_binary}", f"--binary={build.path}", "--format=stream"
+    profile, messages = pipe([job.driver(*options, "-")], framed([addresses]))
+    return b"".join(records(profile)), messages
 
 
 def try_build(job: Job, position: int, chunks: Iterable[bytes]) -> tuple[bytes, str] | RefusedError:
@@ -193,18 +204,52 @@ def check_bad_share(complaints: list[bytes], total: int, most: float) -> None:
         fail(f"{len(complaints)} of {total} recordings are bad, over --max-bad, which is {most:g}%")
 
 
-def run_on_spark(context: Any, job: Job, recordings: list[Recording], most_bad: float) -> bytes:
+def count_cores(context: Any) -> int:
+    """Spark knows the cores only of executors that have joined, and at its start none has."""
+    context.parallelize([0], 1).count()
+    cores = 0
+    while cores < (now := int(context.defaultParallelism)):
+        cores = now
+        time.sleep(0 if re.fullmatch(r"local(\[.*])?", context.master) else SECONDS_TO_JOIN)
+    return cores
+
+
+def builds_in(job: Job, recording: Recording) -> list[Build]:
+    """A bad recording has none. It is reported when it is read again."""
+    options = f"--for={job.new_binary}", "--list-builds", *job.binary_options()
+    try:
+        lines = pipe([job.driver(*options, recording.path)])[0].splitlines()
+    except RefusedError:
+        return []
+    pairs = (line.split(b"\t", 1) for line in lines)
+    return [Build(os.path.abspath(os.fsdecode(path)), key) for key, path in pairs]
+
+
+def find_builds(job: Job, spread: Any) -> None:
+    """Adds the builds of the new binary that the recordings have sampled."""
+    pairs = spread.flatMap(lambda one: [(b.build_id, b.path) for b in builds_in(job, one)])
+    known = {build.build_id for build in job.builds}
+    found = sorted(pairs.reduceByKey(min).collect())
+    job.builds += [Build(path, key) for key, path in found if key not in known]
+
+
+def run_on_spark(
+    context: Any, job: Job, recordings: list[Recording], options: argparse.Namespace
+) -> bytes:
+    job.buckets = count_cores(context)
     # Several tasks a core even out the load, and limit what a lost executor costs.
-    tasks = min(len(recordings), max(4 * context.defaultParallelism, len(recordings) // 64))
+    tasks = min(len(recordings), max(4 * job.buckets, len(recordings) // 64))
+    spread = context.parallelize(recordings, tasks)
+    if options.new_binary:
+        find_builds(job, spread)
     routed = (
-        context.parallelize(recordings, tasks)
-        .mapPartitions(lambda some: map_recordings(job, some))
+        spread.mapPartitions(lambda some: map_recordings(job, some))
         .groupByKey(job.buckets)
         .flatMap(lambda pair: reduce_bucket(job, *pair))
         .groupByKey(len(job.builds) + 2, lambda position: position - BAD)
     )
     complaints = routed.flatMap(lambda pair: pair[1] if pair[0] == BAD else []).collect()
-    check_bad_share(complaints, len(recordings), most_bad)
+    check_bad_share(complaints, len(recordings), options.max_bad)
     builds = routed.filter(lambda pair: pair[0] != BAD)
     profiles = []
     for result in builds.map(lambda pair: try_build(job, *pair)).collect():
@@ -212,15 +257,16 @@ def run_on_spark(context: Any, job: Job, recordings: list[Recording], most_bad: 
             raise result
         profiles.append(result[0])
         sys.stderr.write(result[1])
+    if len({b"flag\tprobes\n" in each for each in profiles if b"\nline\t" in each}) > 1:
+        fail("only some builds have pseudo-probes; leave out the recordings of the others")
     return b"".join(profiles)
 
 
 def write_profile(job: Job, profiles: bytes, options: argparse.Namespace) -> None:
-    emit = job.command("emit", f"--format={options.format}", f"--output={options.output}")
-    emit += ["--md5"] * options.md5 + ["--compress"] * options.compress
-    emit += [f"--gcc-version={options.gcc_version}"] if options.gcc_version else []
-    preinline = job.command("preinline", f"--binary={job.builds[0].path}")
-    output, messages = pipe([job.command("aggregate"), preinline, emit], framed([profiles]))
+    last = job.driver(f"--binary={job.new_binary}", f"--format={options.format}")
+    last += ["--md5"] * options.md5 + ["--compress"] * options.compress
+    last += [f"--gcc-version={options.gcc_version}"] if options.gcc_version else []
+    output, messages = pipe([[*last, f"--output={options.output}", "-"]], framed([profiles]))
     sys.stdout.buffer.write(output)
     sys.stdout.buffer.flush()
     sys.stderr.write(messages)
@@ -265,8 +311,11 @@ def parse_options() -> argparse.Namespace:
         description="Turn a fleet's recordings into one profile on Apache Spark."
     )
     add = parser.add_argument
-    add("recordings", nargs="*", metavar="RECORDING")
-    add("-b", "--binary", required=True, help="the newest build, which the profile is for")
+    add("recordings", nargs="*", metavar="INPUT")
+    target = parser.add_mutually_exclusive_group(required=True).add_argument
+    target("--for", dest="new_binary", help="the newest build; its older ones are sought")
+    target("-b", "--binary", help="the newest build; older ones are only those given")
+    add("--debug-path", action="append", default=[], metavar="PATH", help="seek builds there")
     add("--old", action="append", default=[], metavar="BINARY", help="an older build; repeats")
     add("--list", metavar="FILE", help="read lines of PATH, or of PATH, a tab and a Unix time")
     add("--half-life", type=float, metavar="DAYS", help="halve a recording's weight at this age")
@@ -303,6 +352,17 @@ def filter_pattern(directory: str | None) -> str:
     return os.path.join(os.path.abspath(directory or own.parent), name)
 
 
+def driver_command(options: argparse.Namespace) -> Command:
+    """The driver lies among the filters, or else beside this job."""
+    among, beside = (
+        "profpipe".join(filter_pattern(d).rsplit("{}", 1)) for d in (options.filters, None)
+    )
+    command = [among if os.path.exists(among) else beside, "--jobs=1"]
+    command += [f"--filters={os.path.dirname(among)}"]
+    command += [f"--debug-path={os.path.abspath(path)}" for path in options.debug_path]
+    return command + ["--no-stacks"] * (options.no_stacks or options.format == "gcc")
+
+
 def start_spark(master: str | None) -> Any:
     try:
         import pyspark
@@ -322,12 +382,11 @@ def main() -> None:
         fail(f"{options.output}: cannot write: there is no such directory")
     if options.half_life:
         weigh(recordings, options.half_life)
-    no_stacks = options.no_stacks or options.format == "gcc"
-    job = Job(filter_pattern(options.filters), builds=[], buckets=1, no_stacks=no_stacks)
-    job.builds = identify(job, [options.binary, *options.old])
+    new_binary = os.path.abspath(options.new_binary or options.binary)
+    job = Job(filter_pattern(options.filters), driver_command(options), new_binary, builds=[])
+    job.builds = identify(job, [new_binary, *options.old])
     with start_spark(options.master) as context:
-        job.buckets = context.defaultParallelism
-        profiles = run_on_spark(context, job, recordings, options.max_bad)
+        profiles = run_on_spark(context, job, recordings, options)
     write_profile(job, profiles, options)
 
 

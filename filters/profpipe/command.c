@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+const char *filter_directory;
+
 command command_for(const char *program)
 {
     static const char own_name[] = "profpipe";
@@ -15,10 +17,13 @@ command command_for(const char *program)
 
     if (!path)
         fail_errno("cannot find this program's directory through /proc/self/exe");
-    const char *file = strrchr(path, '/') + 1, *name = NULL;
+    char *file = strrchr(path, '/') + 1;
+    const char *name = NULL;
     for (const char *next = file; (next = strstr(next, own_name)); next++)
         name = next;
-    array_push(&words, xasprintf("%.*s%s%s", (int)((name ? name : file) - path), path, program,
+    file[-1] = '\0';
+    array_push(&words, xasprintf("%s/%.*s%s%s", filter_directory ? filter_directory : path,
+                                 name ? (int)(name - file) : 0, file, program,
                                  name ? name + strlen(own_name) : ""));
     free(path);
     return words;
@@ -42,10 +47,10 @@ void command_deinit(command *words)
     array_deinit(words);
 }
 
-static void spell_word(struct buffer *out, const char *word)
+void spell_word(struct buffer *out, const char *word)
 {
     static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                   "0123456789+,-./:@_";
+                                   "0123456789+,-./:=@_";
 
     if (*word && !word[strspn(word, harmless)]) {
         buffer_add_string(out, word);
@@ -111,19 +116,46 @@ bool command_succeeds(command *words)
     return command_wait(child) == 0;
 }
 
-void command_capture(command *words, struct buffer *output)
+bool command_exists(const char *name)
 {
-    enum { CHUNK = 4096 };
+    const char *directories = getenv("PATH");
+    bool found = false;
+
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0;
+    char *list = xstrdup(directories ? directories : "/bin:/usr/bin");
+    for (char *rest = list, *directory; !found && (directory = strsep(&rest, ":"));) {
+        char *path = xasprintf("%s/%s", *directory ? directory : ".", name);
+
+        found = access(path, X_OK) == 0;
+        free(path);
+    }
+    free(list);
+    return found;
+}
+
+pid_t command_start_piped(command *words, int *output)
+{
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         fail_errno("pipe");
     pid_t child = command_start(words, (struct redirection){-1, ends[1], -1});
     close(ends[1]);
+    *output = ends[0];
+    return child;
+}
+
+void command_capture(command *words, struct buffer *output)
+{
+    enum { CHUNK = 4096 };
+    int source;
+    pid_t child = command_start_piped(words, &source);
+
     for (ssize_t size;
-         (size = TEMP_FAILURE_RETRY(read(ends[0], buffer_room(output, CHUNK), CHUNK))) > 0;)
+         (size = TEMP_FAILURE_RETRY(read(source, buffer_room(output, CHUNK), CHUNK))) > 0;)
         output->size += (size_t)size;
-    close(ends[0]);
+    close(source);
     int status = command_wait(child);
     if (WIFSIGNALED(status))
         fail("%s %s", words->items[0], describe_status(status));

@@ -1,15 +1,22 @@
 bin_PROGRAMS += profpipe
 dist_man_MANS += man/profpipe.1 man/profpipe-stream.5 man/profpipe.7 man/profpipe-figures.7
 profpipe_SOURCES = \
+	filters/profpipe/builds.c \
+	filters/profpipe/builds.h \
 	filters/profpipe/command.c \
 	filters/profpipe/command.h \
+	filters/profpipe/compiler_flags.c \
+	filters/profpipe/compiler_flags.h \
+	filters/profpipe/inputs.c \
+	filters/profpipe/inputs.h \
 	filters/profpipe/pipeline.c \
 	filters/profpipe/pipeline.h \
 	filters/profpipe/plan.c \
 	filters/profpipe/plan.h \
 	filters/profpipe/profpipe.c \
 	filters/profpipe/recorder.c \
-	filters/profpipe/recorder.h
+	filters/profpipe/recorder.h \
+	filters/profpipe/survey.c
 
 EXTRA_DIST += filters/profpipe/completion.bash
 completiondir = $(datadir)/bash-completion/completions

@@ -1,22 +1,24 @@
-/* Stages joined by pipes. The first may read side pipelines, as with bash's <(...). */
+/* Stages joined by pipes. The first may read other pipelines, as with bash's <(...). */
 #ifndef FILTERS_PROFPIPE_PIPELINE_H
 #define FILTERS_PROFPIPE_PIPELINE_H
 
 #include "filters/profpipe/command.h"
 
-typedef ARRAY(command) stages;
-
-/* Owns its commands. A zeroed pipeline is empty. */
+/* Owns its commands and feeders. A zeroed pipeline is empty. */
 struct pipeline {
-    ARRAY(stages) feeders; /* Each becomes an operand of the first stage. */
-    stages main;
+    struct {
+        struct pipeline *items;
+        size_t count, capacity;
+    } feeders; /* Each becomes an operand of the first stage, which must read them in order. */
+    ARRAY(command) stages;
 };
 
 void pipeline_spell(struct buffer *out, const struct pipeline *pipeline);
 
-/* Returns 0, or the exit status to leave with. The first stage to fail ends the others, so that
- * its message stands alone and no output file is replaced. */
-int pipeline_run(struct pipeline *pipeline);
+/* Runs at most `jobs` feeders of one pipeline at a time. Returns 0, or the exit status to leave
+ * with. The first stage to fail ends the others, so that its message stands alone and no output
+ * file is replaced. */
+int pipeline_run(struct pipeline *pipeline, size_t jobs);
 
 void pipeline_deinit(struct pipeline *pipeline);
 

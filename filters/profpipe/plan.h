@@ -1,35 +1,42 @@
-/* Picks the stages that turn recordings into a profile. */
+/* Picks the stages that turn the inputs into the output. The Spark job plans nothing itself, and
+ * runs the driver for each of its steps. */
 #ifndef FILTERS_PROFPIPE_PLAN_H
 #define FILTERS_PROFPIPE_PLAN_H
 
-#include "common/base/cli.h"
+#include "filters/profpipe/builds.h"
 #include "filters/profpipe/pipeline.h"
 
-/* The kinds of sample that recordings may hold, as bits. */
-enum content {
-    CONTENT_BRANCHES = 1,
-    CONTENT_BRANCHES_AND_STACKS = 2,
-    CONTENT_IPS = 4,
-    CONTENT_STACKS = 8,
-    CONTENT_ANY = 15,
+enum output_format {
+    OUTPUT_DEFAULT = -1,
+    OUTPUT_EXTBINARY,
+    OUTPUT_TEXT,
+    OUTPUT_GCC,
+    OUTPUT_STREAM,
+    OUTPUT_ADDRESSES,
+    OUTPUT_BOLT, /* From here on, layout writes them. */
+    OUTPUT_SYMBOLS,
+    OUTPUT_SECTIONS,
+    OUTPUT_CLUSTERS,
 };
+
+/* By enum output_format, and then NULL. */
+extern const char *const output_format_names[];
 
 /* The strings are borrowed. */
-struct conversion {
-    cli_strings binaries, debug_paths;
-    const char *format, *output;
+struct plan_options {
+    cli_strings binaries;
+    const char *new_binary; /* --for; or NULL. */
+    const char *output, *symbol_order;
+    int format; /* An enum output_format. */
     bool no_stacks, md5, compress;
     uint64_t jobs, gcc_release;
-    char *const *recordings;
-    size_t recording_count;
 };
 
-/* GCC's format has no contexts. */
-bool conversion_uses_stacks(const struct conversion *conversion);
+/* GCC's format and the layouts have no contexts. */
+bool plan_uses_stacks(const struct plan_options *options);
 
-/* Asks perf2ranges. A pipe cannot be read twice, and so may hold anything. */
-unsigned find_content(const struct conversion *conversion);
-
-struct pipeline plan_pipeline(const struct conversion *conversion, unsigned content);
+/* `builds` is needed with new_binary only. */
+struct pipeline plan_pipeline(const struct plan_options *options, const struct input_files *inputs,
+                              const struct build_list *builds);
 
 #endif
