@@ -62,7 +62,8 @@ static void check_samples(struct name_checker *checker, const struct function_sa
     bool absent = is_absent(checker->map, name);
     const struct name *new = absent ? with_other_suffix(checker->map, &checker->stems, name) : NULL;
 
-    /* Where the profile has no suffixes, clang ignores its own. An inlinee may have left no code. */
+    /* Where the profile has no suffixes, clang ignores its own. An inlinee may have left no code.
+     */
     if (!absent || (new ? name->text && !has_unique_suffix(name) : samples->parent != NULL)) {
         ARRAY_EACH(inlinee, &samples->inlinees)
             check_samples(checker, *inlinee);

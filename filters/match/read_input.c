@@ -7,7 +7,7 @@ struct input_reader {
     struct writer *writer;
     bool only_profile, has_addresses, has_counters, symbolized_only;
     ARRAY(struct record)
-        about_binaries; /* With only_profile: held until it is known whose they are. */
+    about_binaries; /* With only_profile: held until it is known whose they are. */
 };
 
 static void take_record(const struct record_sink *sink, const struct record *record)
