@@ -120,7 +120,7 @@ END
 
 @test "--check reports each fault with its line" {
     run -0 explain --check "$SOURCE/schemas/valid.stream"
-    assert_output 'valid records: 28'
+    assert_output 'valid records: 29'
     run --separate-stderr explain --check < <(tabs <<'END'
 user a many
 user a 1

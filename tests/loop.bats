@@ -57,9 +57,9 @@ assert_clang_applies() {
 }
 
 @test "each build is converted with its own binary, matched and merged" {
-    matched builds/v1 recordings/1.data >1
-    matched builds/v2 recordings/2*.data >2
-    counts 1 2 >left
+    matched builds/v1 recordings/1.data >first
+    matched builds/v2 recordings/2*.data >second
+    counts first second >left
     for jobs in 1 3; do
         profpipe -j "$jobs" --for app-new --debug-path builds -f stream recordings | counts | same_as left
     done

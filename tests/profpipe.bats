@@ -144,7 +144,8 @@ END
         profpipe --overhead "$overhead" -b app -o out -- ./app
         run -0 tail -n 1 calls
         assert_output --regexp ' -e [^ ]*(taken|pc_write)[^ ]* .*--call-graph fp'
-        periods+=("$(sed 's/.* -c \([0-9]*\) .*/\1/' <<<"$output")")
+        [[ $output =~ \ -c\ ([0-9]+) ]]
+        periods+=("${BASH_REMATCH[1]}")
         assert_equal "$(factor "${periods[-1]}" | wc -w)" 2
     done
     ((periods[0] > 2 * periods[1]))
@@ -213,6 +214,7 @@ END
     assert_regex "$PROFILED_FLAGS" '-fpseudo-probe-for-profiling .*-fno-omit-frame-pointer'
     assert_regex "$FINAL_FLAGS" "-fprofile-sample-use=$PWD/p.prof"
     eval "$(profpipe --flags cc '/my files/p')"
+    local words
     eval "words=($FINAL_FLAGS)"
     assert_regex "$(printf '<%s>' "${words[@]}")" '<-f(auto-profile|profile-sample-use)=/my files/p>'
     run -0 profpipe --flags riscv64-no-such-gcc

@@ -41,6 +41,8 @@ static const struct record *next_ready(struct sample_reader *samples)
 {
     for (const struct record *record; (record = reader_next(samples->reader));) {
         binary_set_take(samples->files, record);
+        if (samples->sampling)
+            sampling_take(samples->sampling, record);
         if (!is_wanted(samples, record))
             writer_put(samples->others, record);
         else if (must_wait(samples, record))

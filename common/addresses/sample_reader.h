@@ -6,15 +6,17 @@
 
 #include "common/addresses/binary_set.h"
 #include "common/base/progress.h"
+#include "common/profile/sampling.h"
 #include "common/stream/reader.h"
 #include "common/stream/writer.h"
 
-/* Set the first four members, which are borrowed, and zero the rest. */
+/* Set the first five members, which are borrowed, and zero the rest. */
 struct sample_reader {
     struct reader *reader;
     struct writer *others;
     struct binary_set *files;
     bool wants_branches; /* Samples with branches; otherwise `ip` records and samples without. */
+    struct sampling *sampling; /* Takes note of the other records; or NULL. */
 
     ARRAY(bool) ready; /* By label id: binary_set_is_ready was true. */
     ARRAY(struct record) held;

@@ -17,6 +17,7 @@ static void take(const struct record_sink *sink, const struct record *record)
     if (profile_take(&loader->profile->samples, sink->reader, record) ||
         instrprof_take(&loader->profile->instrprof, sink->reader, record))
         return;
+    sampling_take(&loader->profile->sampling, record);
     loader->has_addresses |= record_holds_addresses(record->type);
     if (loader->others)
         writer_put(loader->others, record);
@@ -33,6 +34,7 @@ static void load(struct any_profile *profile, struct keys *keys, char *path, boo
     struct loader loader = {.profile = profile, .others = others};
 
     profile->name = is_standard_input(path) ? "stdin" : path;
+    profile->sampling = (struct sampling){0};
     instrprof_init(&profile->instrprof, keys);
     profile_init(&profile->samples, keys);
     load_records(&path, 1, fragment, (struct record_sink){keys, take, .state = &loader});
@@ -65,4 +67,5 @@ void any_profile_deinit(struct any_profile *profile)
 {
     instrprof_deinit(&profile->instrprof);
     profile_deinit(&profile->samples);
+    sampling_deinit(&profile->sampling);
 }

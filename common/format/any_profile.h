@@ -4,6 +4,7 @@
 
 #include "common/instrprof/instrprof.h"
 #include "common/profile/profile.h"
+#include "common/profile/sampling.h"
 #include "common/stream/writer.h"
 
 struct any_profile {
@@ -11,6 +12,7 @@ struct any_profile {
     bool is_instrumented;
     struct instrprof instrprof; /* The other of these two is empty. */
     struct profile samples;
+    struct sampling sampling;
 };
 
 /* Loads exactly two files, which must each hold one kind of profile, and finalizes them. A name

@@ -177,8 +177,9 @@ void event_read_sample(const struct perf_event *event, const struct perf_record 
     uint64_t task = type & PERF_SAMPLE_TID ? take_word(record, &at, "process id") : UINT64_MAX;
 
     *fields = (struct sample_fields){.ip = ip, .pid = (uint32_t)task, .tid = task >> 32};
-    at += size_of_fields(type, PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-                                   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
+    fields->time = type & PERF_SAMPLE_TIME ? take_word(record, &at, "time") : 0;
+    at += size_of_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                   PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
     if (type & PERF_SAMPLE_READ)
         skip_counters(event->read_format, record, &at);
     if (type & PERF_SAMPLE_CALLCHAIN) {

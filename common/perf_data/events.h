@@ -25,6 +25,7 @@ struct perf_events {
 /* What a sample record holds. The pointers are into the record. */
 struct sample_fields {
     uint64_t ip;
+    uint64_t time;     /* 0 if not recorded. */
     uint32_t pid, tid; /* UINT32_MAX if not recorded. */
     const char *frames, *branches;
     uint64_t frame_count, branch_count;

@@ -8,5 +8,7 @@ libcommon_a_SOURCES += \
 	common/profile/profile.h \
 	common/profile/records.c \
 	common/profile/records.h \
+	common/profile/sampling.c \
+	common/profile/sampling.h \
 	common/profile/summary.c \
 	common/profile/summary.h

@@ -4,11 +4,12 @@
 
 #include <math.h>
 
-static const double acceptable_share = 0.02;
+/* Profiles this steady speed programs up as much as exact ones. */
+static const double ACCEPTABLE_SHARE = 0.05;
 /* A loop can give large counts from a handful of samples, which still say little of the run. */
-static const double fewest_samples = 1000;
-/* A timer sample tells of one basic block, which has about this many lines. */
-static const double lines_per_timer_sample = 3;
+static const double FEWEST_SAMPLES = 1000, FEWEST_BURSTS = 50;
+/* The error of inferred counts is as if each timer sample told of this many lines. */
+static const double LINES_PER_TIMER_SAMPLE = 3;
 
 struct pooled_line {
     struct {
@@ -34,35 +35,61 @@ static struct table pool_lines(const struct profile *profile)
     return pool;
 }
 
-/* A Poisson count n is off by sqrt(2n / pi) on average, and each misplaced count shows twice. */
-struct noise profile_noise(const struct profile *profile, uint64_t samples)
+/* Two Poisson counts around n lie 2 sqrt(n / pi) apart, and each misplaced count shows twice. */
+static double independent_error(const struct profile *profile, struct sampling_summary sampling)
 {
     struct table pool = pool_lines(profile);
     double total = 0, error = 0;
 
     TABLE_EACH(struct pooled_line, line, &pool) {
         total += line->count;
-        error += sqrt(line->count / (2 * M_PI));
+        error += sqrt(line->count / M_PI);
     }
     table_deinit(&pool);
-    double share = total > 0 ? error / total : 1;
-    /* Inferred counts have a scale of their own. */
-    if (profile->flags & PROFILE_INFERRED && samples && total > 0)
-        share *= sqrt(total / ((double)samples * lines_per_timer_sample));
-    double longer = pow(share / acceptable_share, 2);
-    return (struct noise){MIN(share, 1),
-                          samples ? MAX(longer, fewest_samples / (double)samples) : longer};
+    if (total <= 0)
+        return 1;
+    /* By how much one independent event has raised the counts. Inferred ones have their own scale.
+     */
+    double step = sampling.independent_weight;
+    if (profile->flags & PROFILE_INFERRED && sampling.independent_samples > 0)
+        step = total * sampling.independent_share /
+               (sampling.independent_samples * LINES_PER_TIMER_SAMPLE);
+    return error / total * sqrt(step * sampling.independent_share);
 }
 
-char *noise_advice(struct noise noise, uint64_t samples)
+struct noise profile_noise(const struct profile *profile, const struct sampling *sampling)
 {
-    if (noise.longer <= 1)
+    struct sampling_summary summary = sampling_summarize(sampling);
+    double share = hypot(independent_error(profile, summary), summary.burst_error);
+    double longer = pow(share / ACCEPTABLE_SHARE, 2);
+
+    if (summary.known)
+        longer = MAX(longer, FEWEST_SAMPLES / summary.samples);
+    if (summary.bursts > 0 && summary.independent_share < 0.5)
+        longer = MAX(longer, FEWEST_BURSTS / summary.bursts);
+    return (struct noise){MIN(share, 1), longer, summary};
+}
+
+char *noise_advice(struct noise noise)
+{
+    if (noise.longer <= 1 + 1e-9)
         return NULL;
     double step = pow(10, floor(log10(noise.longer)));
-    double times = ceil(noise.longer / step) * step;
-    if (!samples)
-        return xasprintf("too few samples for a steady profile: record about %.0f times as long",
+    double times = ceil(noise.longer / step - 1e-9) * step;
+    if (!noise.sampling.known)
+        return xasprintf("too few samples for a steady profile: record at least %.0f times as long",
                          times);
-    return xasprintf("too few samples (%ju) for a steady profile: record about %.0f times as long",
-                     (uintmax_t)samples, times);
+    return xasprintf("too few samples (%.0f) for a steady profile: record about %.0f times as long",
+                     noise.sampling.samples, times);
+}
+
+char *noise_description(struct noise noise)
+{
+    if (!noise.sampling.known)
+        return xstrdup("the input does not say how many samples it rests on; for a full verdict, "
+                       "keep the profile as a stream, with profpipe -f stream");
+    if (noise.sampling.bursts > 0)
+        return xasprintf("with %.0f bursts, chance misplaces about %.1f%% of the counts",
+                         noise.sampling.bursts, 100 * noise.share);
+    return xasprintf("chance misplaces about %.1f%% of the counts", 100 * noise.share);
 }

@@ -15,14 +15,19 @@ static void add_records(struct merged_records *merged, struct reader *reader,
     enum { RECORDS_BETWEEN_UPDATES = 1 << 16 };
     struct progress progress;
     uint64_t count = 0;
+    struct sampling *samplings = xcalloc(reader->input_count, sizeof *samplings);
 
     progress_start(&progress, "records", 0);
     for (const struct record *record; (record = reader_next(reader));) {
-        merged_records_add(merged, record, weights[reader->source]);
+        if (!note_sampling(&samplings[reader->source], record, weights[reader->source]))
+            merged_records_add(merged, record, weights[reader->source]);
         if (++count % RECORDS_BETWEEN_UPDATES == 0)
             progress_update(&progress, count);
     }
     progress_finish(&progress);
+    for (size_t i = 0; i < reader->input_count; i++)
+        finish_sampling(&samplings[i], weights[i], merged_records_sink(merged));
+    free(samplings);
 }
 
 static void merge_in_memory(const struct cli *cli, const struct aggregate_options *settings,

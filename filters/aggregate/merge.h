@@ -3,7 +3,7 @@
 #define FILTERS_AGGREGATE_MERGE_H
 
 #include "common/base/count.h"
-#include "common/stream/record.h"
+#include "common/profile/sampling.h"
 
 struct weight {
     uint64_t numerator, denominator;
@@ -28,6 +28,24 @@ static inline void merge_vector(uint64_t *values, struct vector vector, enum mer
 {
     for (size_t i = 0; i < vector.count; i++)
         merge_number(&values[i], vector.items[i], rule, weight);
+}
+
+/* A weighted input's `weight` records are written anew once all of it has been read. Returns true
+ * for those. */
+static inline bool note_sampling(struct sampling *sampling, const struct record *record,
+                                 struct weight weight)
+{
+    if (weight.numerator == weight.denominator)
+        return false;
+    sampling_take(sampling, record);
+    return record->type == RECORD_WEIGHT;
+}
+
+static inline void finish_sampling(struct sampling *sampling, struct weight weight,
+                                   struct record_sink sink)
+{
+    sampling_put_weighted(sampling, (double)weight.numerator / (double)weight.denominator, &sink);
+    sampling_deinit(sampling);
 }
 
 /* NULL if all of the record's fields are its key. */

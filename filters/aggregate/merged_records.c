@@ -29,6 +29,16 @@ void merged_records_add(struct merged_records *merged, const struct record *reco
         record_table_add(&merged->records, record, weight);
 }
 
+static void add_unweighted(const struct record_sink *sink, const struct record *record)
+{
+    merged_records_add(sink->state, record, (struct weight){1, 1});
+}
+
+struct record_sink merged_records_sink(struct merged_records *merged)
+{
+    return (struct record_sink){merged->ids.keys, add_unweighted, .state = merged};
+}
+
 /* Those with an id that are in a key, or are an ancestor of one that is. */
 static context_path contexts_to_define(const struct merged_records *merged)
 {

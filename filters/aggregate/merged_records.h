@@ -26,6 +26,8 @@ struct merged_records {
 void merged_records_init(struct merged_records *merged, struct keys *keys, bool expand);
 void merged_records_add(struct merged_records *merged, const struct record *record,
                         struct weight weight);
+/* Adds what it is given with the weight 1. */
+struct record_sink merged_records_sink(struct merged_records *merged);
 void merged_records_deinit(struct merged_records *merged);
 
 /* Writes the records and the definitions that they need. Nothing may be added afterwards. */

@@ -4,6 +4,7 @@
 #include "common/stream/framing.h"
 #include "common/stream/parser.h"
 #include "common/stream/print.h"
+#include "filters/aggregate/merged_records.h"
 
 /* Lines are parsed only to check them, so their keys are dropped after this much text. */
 enum { TEXT_BETWEEN_RESETS = 256 * 1024 };
@@ -85,11 +86,25 @@ static void forget_keys(struct parser *parser)
     *parser = (struct parser){.keys = parser->keys, .file = parser->file};
 }
 
+/* They sort after all other records. */
+static void write_weights(struct sampling *sampling, struct weight weight, struct output *output)
+{
+    struct keys keys = {0};
+    struct merged_records merged;
+
+    merged_records_init(&merged, &keys, false);
+    finish_sampling(sampling, weight, merged_records_sink(&merged));
+    merged_records_write(&merged, output);
+    merged_records_deinit(&merged);
+    keys_deinit(&keys);
+}
+
 void reduce_sorted(const char *path, bool fragment, struct weight weight, struct writer *writer)
 {
     struct framing framing = {.fragment = fragment};
     struct keys keys = {0};
     struct equal_key_run run = {0};
+    struct sampling sampling = {0};
     struct progress progress;
     uint64_t last_reset = 0;
 
@@ -99,7 +114,8 @@ void reduce_sorted(const char *path, bool fragment, struct weight weight, struct
     for (struct text line; framing_next(&framing, &line);) {
         parser.line = framing.input.line;
         parser_parse(&parser, line);
-        add_line(&run, &parser, line, weight, &writer->output);
+        if (!note_sampling(&sampling, &parser.record, weight))
+            add_line(&run, &parser, line, weight, &writer->output);
         if (framing.input.offset - last_reset > TEXT_BETWEEN_RESETS) {
             forget_keys(&parser);
             last_reset = framing.input.offset;
@@ -108,6 +124,7 @@ void reduce_sorted(const char *path, bool fragment, struct weight weight, struct
     }
     progress_finish(&progress);
     write_run(&run, &writer->output);
+    write_weights(&sampling, weight, &writer->output);
     forget_keys(&parser);
     buffer_deinit(&run.key);
     array_deinit(&run.vector);

@@ -17,11 +17,13 @@ struct emit_input {
     struct profile samples;
     struct instrprof instrprof;
     struct skip_summary summary;
+    struct sampling sampling;
 };
 
 static void read_contents(struct emit_input *contents, struct reader *reader)
 {
     for (const struct record *record; (record = reader_next(reader));) {
+        sampling_take(&contents->sampling, record);
         if (!profile_take(&contents->samples, reader, record) &&
             !instrprof_take(&contents->instrprof, reader, record))
             skip_summary_take(&contents->summary, record);
@@ -36,11 +38,12 @@ static void read_contents(struct emit_input *contents, struct reader *reader)
 
 static void advise(const struct emit_input *contents)
 {
-    uint64_t samples = skip_summary_symbolized(&contents->summary);
-    char *advice = noise_advice(profile_noise(&contents->samples, samples), samples);
+    struct noise noise = profile_noise(&contents->samples, &contents->sampling);
+    char *advice = noise_advice(noise), *description = noise_description(noise);
 
     if (advice)
-        remark("%s", advice);
+        remark("%s; %s", advice, description);
+    free(description);
     free(advice);
 }
 
@@ -92,6 +95,7 @@ static void emit(const struct cli *cli, const struct emit_options *settings)
     reader_close(&reader);
     write_contents(&contents, settings, &output);
     output_close(&output);
+    sampling_deinit(&contents.sampling);
     skip_summary_deinit(&contents.summary);
     instrprof_deinit(&contents.instrprof);
     profile_deinit(&contents.samples);

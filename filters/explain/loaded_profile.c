@@ -32,6 +32,7 @@ static void take(const struct record_sink *sink, const struct record *record)
 {
     struct loaded_profile *loaded = sink->state;
 
+    sampling_take(&loaded->sampling, record);
     if (record->type == RECORD_SAMPLE || record->type == RECORD_IP) {
         address_counts_add_sample(&loaded->addresses, record);
     } else if (record_holds_addresses(record->type)) {
@@ -76,6 +77,7 @@ void loaded_profile_read(struct loaded_profile *loaded, struct keys *keys,
 void loaded_profile_deinit(struct loaded_profile *loaded)
 {
     profile_deinit(&loaded->profile);
+    sampling_deinit(&loaded->sampling);
     table_deinit(&loaded->starts);
     address_counts_deinit(&loaded->addresses);
     array_deinit(&loaded->symbolized_binaries);

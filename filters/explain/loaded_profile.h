@@ -5,6 +5,7 @@
 #include "common/addresses/address_counts.h"
 #include "common/base/table.h"
 #include "common/profile/profile.h"
+#include "common/profile/sampling.h"
 
 /* From a `source` record, or from a binary. */
 struct function_start {
@@ -16,7 +17,8 @@ struct function_start {
 struct loaded_profile {
     struct profile profile; /* Instrumentation counters stand in it as lines. */
     bool instrumented;
-    uint64_t symbolized, other_samples;
+    uint64_t symbolized, other_samples; /* With their weights. */
+    struct sampling sampling;
     struct table starts;
     struct address_counts addresses;
     struct binary_set *binaries; /* Borrowed. */

@@ -131,7 +131,8 @@ static void print_kind(struct view *view, const struct loaded_profile *loaded)
                   flags & PROFILE_CONTEXTS ? " with contexts" : "",
                   flags & PROFILE_PREINLINED ? ", pre-inlined" : "");
     if (loaded->symbolized)
-        output_printf(&view->output, ", from %ju samples", (uintmax_t)loaded->symbolized);
+        output_printf(&view->output, ", from %.0f samples",
+                      sampling_summarize(&loaded->sampling).samples);
     output_printf(&view->output, ".\n");
 }
 

@@ -4,19 +4,24 @@
 
 #include <ctype.h>
 
+static void add_sentence(struct buffer *out, const char *sentence)
+{
+    buffer_printf(out, "%c%s.\n", toupper((unsigned char)sentence[0]), sentence + 1);
+}
+
 static void judge_samples(struct buffer *out, const struct loaded_profile *loaded)
 {
-    struct noise noise = profile_noise(&loaded->profile, loaded->symbolized);
-    char *advice = noise_advice(noise, loaded->symbolized);
+    struct noise noise = profile_noise(&loaded->profile, &loaded->sampling);
+    char *advice = noise_advice(noise), *description = noise_description(noise);
 
     if (advice)
-        buffer_printf(out, "%c%s.\n", toupper((unsigned char)advice[0]), advice + 1);
+        add_sentence(out, advice);
+    if (!advice && noise.sampling.known)
+        buffer_printf(out, "Enough samples: %s.\n", description);
     else
-        buffer_printf(out,
-                      "Enough samples: if they are independent, chance misplaces about %.1f%% of "
-                      "the counts.\n",
-                      100 * noise.share);
+        add_sentence(out, description);
     free(advice);
+    free(description);
 }
 
 static bool lacks_discriminators(const struct profile *profile)
@@ -60,7 +65,7 @@ void write_verdict(struct buffer *out, const struct loaded_profile *loaded)
                       100 * elsewhere);
     if (profile->flags & PROFILE_INFERRED)
         buffer_add_string(out, "The counts are estimated from samples without branches. Branches, "
-                               "from perf record -b or softlbr, give truer ones.\n");
+                               "from hardware or softlbr, give truer ones.\n");
     if (lacks_discriminators(profile))
         buffer_add_string(out, "No line has a discriminator. With clang, build with "
                                "-fdebug-info-for-profiling or -fpseudo-probe-for-profiling.\n");

@@ -40,9 +40,9 @@ static uint32_t add_frame(struct sampled_binary *sampled, const struct stack_nod
 
     struct function *function = binary_function_at(sampled->mapping.binary, instruction->address);
     struct flow_function *flow_function = call_graph_function(&sampled->graph, function);
-    struct stack_frame frame = {flow_function,
-                                (uint32_t)(instruction - flow_function->cfg.instructions.items),
-                                caller, (double)node->samples, .is_leaf = node->key.is_leaf};
+    struct stack_frame frame = {
+        flow_function, (uint32_t)(instruction - flow_function->cfg.instructions.items), caller,
+        (double)node->samples / sampled->weight, .is_leaf = node->key.is_leaf};
 
     if (frame.is_leaf) {
         flow_function->by_instruction[frame.position].samples += frame.samples;
@@ -65,6 +65,7 @@ static void find_binaries(struct table *binaries, const struct stack_tree *tree)
 
         if (!sampled->mapping.binary) {
             sampled->mapping = binary_set_map_own(tree->files, label_text(sampled->key));
+            sampled->weight = sampling_weight_of(&tree->sampling, label_text(sampled->key));
             call_graph_init(&sampled->graph, sampled->mapping.binary);
         }
     }

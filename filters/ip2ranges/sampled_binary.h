@@ -28,6 +28,8 @@ struct sampled_binary {
     struct binary_mapping mapping;
     struct call_graph graph;
     ARRAY(struct stack_frame) frames; /* A frame follows its caller. */
+    double weight; /* Divides the stream's counts into samples, as the estimate must know their
+                      noise. */
     bool has_stacks;
     struct binary_fit fit;
 };

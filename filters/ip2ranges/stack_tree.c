@@ -37,9 +37,10 @@ static void take(struct stack_tree *tree, const struct record *record, struct wr
 void stack_tree_read(struct stack_tree *tree, struct binary_set *files, struct reader *reader,
                      struct writer *writer)
 {
-    struct sample_reader samples = {reader, writer, files, .wants_branches = false};
+    struct sample_reader samples = {reader, writer, files, .wants_branches = false,
+                                    .sampling = &tree->sampling};
 
-    *tree = (struct stack_tree){files, TABLE_OF(struct stack_node)};
+    *tree = (struct stack_tree){files, .nodes = TABLE_OF(struct stack_node)};
     for (const struct record *record; (record = sample_reader_next(&samples));)
         take(tree, record, writer);
 }
@@ -47,4 +48,5 @@ void stack_tree_read(struct stack_tree *tree, struct binary_set *files, struct r
 void stack_tree_deinit(struct stack_tree *tree)
 {
     table_deinit(&tree->nodes);
+    sampling_deinit(&tree->sampling);
 }

@@ -4,6 +4,7 @@
 #define FILTERS_IP2RANGES_STACK_TREE_H
 
 #include "common/addresses/binary_set.h"
+#include "common/profile/sampling.h"
 #include "common/stream/reader.h"
 #include "common/stream/writer.h"
 
@@ -20,6 +21,7 @@ struct stack_node {
 struct stack_tree {
     struct binary_set *files; /* Borrowed. */
     struct table nodes;       /* Of struct stack_node. */
+    struct sampling sampling;
 };
 
 void stack_tree_read(struct stack_tree *tree, struct binary_set *files, struct reader *reader,

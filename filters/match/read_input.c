@@ -22,8 +22,8 @@ static void take_record(const struct record_sink *sink, const struct record *rec
         array_push(&reader->input->sources, *record);
     else if (profile_take(&reader->input->profile, sink->reader, record) || !reader->writer)
         return;
-    else if (reader->only_profile &&
-             (type == RECORD_BINARY || type == RECORD_SYMBOLIZED || type == RECORD_SKIPPED))
+    else if (reader->only_profile && (type == RECORD_BINARY || type == RECORD_SYMBOLIZED ||
+                                      type == RECORD_SKIPPED || type == RECORD_WEIGHT))
         array_push(&reader->about_binaries, *record);
     else if (!reader->only_profile || !(record_holds_addresses(type) || type == RECORD_SAMPLES))
         writer_put(reader->writer, record);

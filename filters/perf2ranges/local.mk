@@ -5,6 +5,8 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/address_space.h \
 	filters/perf2ranges/binaries.c \
 	filters/perf2ranges/binaries.h \
+	filters/perf2ranges/bursts.c \
+	filters/perf2ranges/bursts.h \
 	filters/perf2ranges/listing.c \
 	filters/perf2ranges/listing.h \
 	filters/perf2ranges/locator.c \

@@ -2,6 +2,7 @@
 #include "filters/perf2ranges/perf_input.h"
 
 #include "common/base/count.h"
+#include "common/base/hash.h"
 #include "filters/perf2ranges/locator.h"
 
 #include <sys/mman.h>
@@ -122,6 +123,7 @@ static void apply_sample(struct perf_input *input, const struct perf_record *rec
         locator.spaces[1] = machine->kernel;
     }
     sample->count = 1;
+    sample->moment = fields.time ? hash_word(hash_word(0, fields.time), fields.tid) : 0;
     sample->ip = locate_ip(&locator, mode_of(record), fields.ip);
     sample->branches_expected = input->reader.branch_events > 0;
     sample->frame_count = 0;

@@ -25,6 +25,7 @@ void recording_deinit(struct recording *recording)
     progress_finish(&recording->progress);
     machine_deinit(&recording->machine);
     free(recording->sample);
+    bursts_deinit(&recording->bursts);
     traces_deinit(&recording->traces);
     table_deinit(&recording->ips);
     table_deinit(&recording->skips);
@@ -54,6 +55,7 @@ static void count_ip(struct recording *recording, const struct sample *sample)
 
 static void convert(struct recording *recording, const struct sample *sample)
 {
+    bursts_add(&recording->bursts, sample);
     if (sample->repeats)
         recording_skip(recording, sample->ip.binary, SKIP_REPEAT,
                        count_multiply(sample->repeats, sample->count));

@@ -6,6 +6,7 @@
 #include "common/addresses/skip_reasons.h"
 #include "common/base/progress.h"
 #include "common/stream/writer.h"
+#include "filters/perf2ranges/bursts.h"
 #include "filters/perf2ranges/machine.h"
 #include "filters/perf2ranges/options.h"
 #include "filters/perf2ranges/traces.h"
@@ -38,6 +39,7 @@ struct recording {
     bool has_hardware_trace;
     bool enough; /* The reader may stop. */
 
+    struct bursts bursts;
     struct traces traces;
     struct table ips, skips;
     ARRAY(const struct label *) binary_keys; /* By number; NULL until first written. */

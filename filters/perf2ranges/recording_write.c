@@ -3,6 +3,7 @@
 #include "filters/perf2ranges/recording.h"
 
 #include "common/base/count.h"
+#include "common/profile/sampling.h"
 
 /* A range, or a branch. */
 struct pair_count {
@@ -138,15 +139,35 @@ static void write_ips(struct recording *recording)
     }
 }
 
+static void write_sample_counts(struct recording *recording, uint32_t binary, uint64_t samples)
+{
+    const struct label *key = key_of(recording, binary);
+    struct burst_statistics statistics = bursts_finish(&recording->bursts, binary);
+    double misplaced = statistics.error * (double)samples;
+    const uint64_t counts[SAMPLING_UNITS] = {
+        [UNIT_BURSTS] = statistics.bursts,
+        [UNIT_BURST_SAMPLES] = statistics.bursts ? samples : 0,
+        [UNIT_BURST_VARIANCE] = count_round(misplaced * misplaced),
+    };
+
+    writer_put(recording->writer,
+               &(struct record){RECORD_SAMPLES, .binary = key, .count = samples});
+    for (enum sampling_unit unit = 0; unit < SAMPLING_UNITS; unit++) {
+        struct record record =
+            weight_record(recording->keys, label_text(key), 1, unit, counts[unit]);
+
+        if (record.count)
+            writer_put(recording->writer, &record);
+    }
+}
+
 void recording_write_counts(struct recording *recording)
 {
     const struct binaries *binaries = &recording->machine.binaries;
 
     for (uint32_t i = 0; i < binaries->all.count; i++)
         if (binaries->all.items[i].samples)
-            writer_put(recording->writer,
-                       &(struct record){RECORD_SAMPLES, .binary = key_of(recording, i),
-                                        .count = binaries->all.items[i].samples});
+            write_sample_counts(recording, i, binaries->all.items[i].samples);
     write_traces(recording);
     write_ips(recording);
     TABLE_EACH(struct skip_count, skip, &recording->skips)

@@ -20,6 +20,7 @@ struct mapped_branch {
 
 struct sample {
     uint64_t count;
+    uint64_t moment; /* A hash of its thread and time, or 0 if the time is unknown. */
     struct mapped_address ip;
     bool branches_expected; /* Others in the recording have them. */
     size_t repeats;         /* Entries left out of `branches`. */

@@ -3,6 +3,7 @@
  */
 #include "filters/perf2ranges/script.h"
 
+#include "common/base/hash.h"
 #include "filters/perf2ranges/script_branches.h"
 
 enum {
@@ -37,8 +38,11 @@ static struct script_heading heading_of(const struct script *script,
                                         const struct script_fields *fields)
 {
     const struct perf2ranges_options *options = script->recording->options;
-    struct script_heading heading = {script->input->line, fields->task.pid,
-                                     .has_time = fields->has_time};
+    struct script_heading heading = {
+        script->input->line, fields->task.pid, .has_time = fields->has_time,
+        .moment = fields->has_time ? hash_word(hash_bytes(fields->time.data, fields->time.size),
+                                               fields->task.tid)
+                                   : 0};
     const struct perf_task *task =
         fields->task.tid == NO_PID ? NULL
                                    : machine_task(&script->recording->machine, fields->task.tid);
@@ -88,6 +92,7 @@ static void add_sample(struct script *script, const uint64_t *ip, struct text br
     if (!script->heading.line)
         script->heading = heading_of(script, &(struct script_fields){.task = {NO_PID, NO_PID}});
     sample->count = script->repeats_line ? script->repeats : 1;
+    sample->moment = script->heading.moment;
     if (!script->heading.selected) {
         recording_skip(recording, BINARY_UNKNOWN, SKIP_NOT_SELECTED, sample->count);
     } else if (sample->count) {

@@ -15,6 +15,7 @@ void script_read(struct recording *recording, struct input *input);
 struct script_heading {
     uint64_t line; /* 0 if there is none. */
     uint32_t pid;
+    uint64_t moment; /* As in struct sample. */
     bool selected, has_time;
 };
 

@@ -116,6 +116,7 @@ static struct text parse_time_and_event(struct text line, struct script_fields *
         if (!fields->has_time && is_time(word)) {
             /* Whatever looked like an event was part of the command. */
             fields->has_time = true;
+            fields->time = word;
             fields->event.size = 0;
             identity_end = word.data;
             after = rest;

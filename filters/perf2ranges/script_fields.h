@@ -11,7 +11,7 @@ enum { PERIOD_WIDTH = 10 };
 
 /* The texts are parts of the line, and empty if absent. */
 struct script_fields {
-    struct text command, event;
+    struct text command, time, event;
     struct task_id task; /* NO_PID if absent. A lone number may be either, and is put in tid. */
     uint64_t ip;
     bool has_ip, has_time;

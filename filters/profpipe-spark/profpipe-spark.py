@@ -38,7 +38,7 @@ STOPPED = {-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT}
 STOPPED_STAGE = re.compile(f" was ended by signal ({'|'.join(str(-each) for each in STOPPED)}) ")
 ADDRESS_RECORDS = (b"range\t", b"branch\t", b"ip\t", b"sample\t")
 # These are about one binary, and go with its addresses.
-BINARY_RECORDS = (b"samples\t", b"sampling\t")
+BINARY_RECORDS = (b"samples\t", b"weight\t")
 SHARED_RECORDS = (b"context\t", b"binary\t", b"flag\t")
 
 Command = list[str]

@@ -88,7 +88,7 @@ static void add_readers(struct pipeline *into, const struct input_group *group,
 
         if (file->kind != kind)
             continue;
-        if (loads.count < group->options->jobs) {
+        if (!loads.count || loads.count < group->options->jobs) {
             array_push(&loads, (struct reader_load){0});
             array_push(&into->feeders, start_reader(group->options, kind));
         }
