@@ -264,3 +264,8 @@ END
 |icall f 1 65535 g 1|stdin:1: invalid SITE
 END
 }
+
+@test "a saturated counter beside a mark stays saturated" {
+    printf '%s\n' busy 7 3 18446744073709551615 5 18446744073709551615 | ingest | emit -o out
+    assert_equal "$(as_peer_text out | grep -v '^#' | xargs)" "busy 7 3 18446744073709551615 5 18446744073709551613"
+}

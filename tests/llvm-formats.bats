@@ -185,7 +185,6 @@ END
  1: 5 callee|expected NAME:COUNT
  !Colour: 1|unknown metadata
 f:1|expected NAME:TOTAL:HEAD
-[f @ g]:1:1|invalid caller
 END
 }
 
@@ -213,4 +212,43 @@ END
             assert_refused "stdin: offset"
         done
     done
+}
+
+@test "text that llvm-profdata takes leniently reads alike" {
+    printf '[top:2 @ leaf]:90:9\n 1: 90\n !CFGChecksum: 77\n  !Attributes: 2\n' >deep
+    printf '[top:2 @ middle @ leaf]:90:9\n 1: 90\n' >bare
+    for file in deep bare; do
+        "$PROFDATA" merge --sample --text $file -o expected
+        ingest $file | emit -o ours
+        "$PROFDATA" merge --sample --text ours | same_as expected
+    done
+}
+
+@test "text that is cut inside its last line's indentation gets a warning" {
+    run -0 --separate-stderr ingest <(printf 'f:9:1\n 1: g:9\n  2: 9\n ')
+    assert_diagnostic "may have been cut"
+}
+
+@test "the deepest context that a stream may hold goes through both formats" {
+    seq 16384 | awk '{ printf "context\t#%d\t%s\tf%d:1\n", $1, ($1 > 1 ? "#" ($1 - 1) : "-"), $1 % 50 }' >in
+    printf 'line\t#16384\tleaf\t0\t1\t5\n' >>in
+    records in >expected
+    for format in extbinary text; do
+        emit -f $format in | ingest | records | grep '^line' | same_as expected
+    done
+}
+
+@test "the layouts of later LLVM releases are refused with a remedy" {
+    echo 'line - f 0 1 5' | emit --md5 -o good
+    # The version follows nine bytes of magic, and the name table is the second section.
+    for change in '9 \x68' '62 \x0b'; do
+        cp good later
+        printf '%b' "${change#* }" | dd of=later bs=1 seek="${change% *}" conv=notrunc status=none
+        run --separate-stderr ingest later
+        assert_refused "convert it with the llvm-profdata that wrote it"
+    done
+    echo 'counters f 1 1 5' | emit -o later
+    printf '\x0e' | dd of=later bs=1 seek=8 conv=notrunc status=none
+    run --separate-stderr ingest later
+    assert_refused "has version 14, but only 7 to 13 are known; convert it with"
 }

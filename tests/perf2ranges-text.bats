@@ -204,3 +204,59 @@ EOF
     convert "Dear reader," "this is a letter."
     assert_refused "there are no samples"
 }
+
+@test "perf2ranges reads the flags of branch entries in text" {
+    for case in 'P/-/-/0/COND/SPEC_WRONG_PATH that ran only speculatively' \
+        'PN/-/-/0/COND/- that were not taken'; do
+        printf '%s\n' "$MMAP" " 401030 ${BRANCHES/  / 0x401044/0x401800/${case%% *} }" >perf.txt
+        run -0 converted perf.txt
+        assert_output "$LOOP_RECORDS"$'\n'"skipped /app branches ${case#* } 1"
+    done
+    printf '%s\n' "$MMAP" " 401030 ${BRANCHES//-\/-\/0/X/-/0/COND/SPEC_CORRECT_PATH}" >perf.txt
+    run -0 converted perf.txt
+    assert_output "$LOOP_RECORDS"
+    printf '%s\n' "$MMAP" " 401030 $BRANCHES 0x401333/0x401000/P/X/A/0 0x401210/0x401300/P/X/-/0" >perf.txt
+    run -0 converted perf.txt
+    assert_line "skipped /app branches of aborted transactions 2"
+}
+
+@test "blank lines between frames change nothing" {
+    local first=$'\t          401020\n\t          401105\n\t          401205'
+    local second=$'\t          401030\n\t          401305'
+    printf '%s\n' "$MMAP" "$first" " $BRANCHES" "" "$second" " $BRANCHES" >hybrid
+    printf '%s\n' "$MMAP" "app 1 1.5: cycles: " "$first" "" "app 1 2.5: cycles: " "$second" "" >headed
+    printf '%s\n' "$MMAP" "" "$first" "" "" "$second" "" >bare
+    for file in hybrid headed bare; do
+        converted "$file" >expected
+        assert_equal "$(grep -c '^sample .*,' expected)" 2
+        sed G "$file" | converted | same_as expected
+        sed 's/$/\r\n\r/' "$file" | converted | same_as expected
+    done
+}
+
+@test "perf2ranges reads the range text of AutoFDO and simpleperf" {
+    local id=00112233445566778899aabbccddeeff
+    printf '%s\n' '// Please split this file.' 2 1130-113c:40 1150-1168:90 0 2 '113c->1150:40' \
+        '1168->0:90' "// build_id: 0x${id}00000000" '// /data/app' '' \
+        1 20-30:5 1 24:2 0 "// build_id: 0x$(printf '0%.0s' {1..40})" '// /data/lib.so' >ranges
+    records <(perf2ranges ranges) >expected
+    assert_equal "$(<expected)" "binary /data/lib.so /data/lib.so
+binary $id /data/app
+branch $id - 113c - 1150 40
+branch $id - 1168 [unknown] 0 90
+range /data/lib.so - 20 30 5
+range $id - 1130 113c 40
+range $id - 1150 1168 90
+samples /data/lib.so 2
+samples $id 130"
+    sed 's/$/\r\n/; /^[0-9]/y/abcdef/ABCDEF/' ranges | perf2ranges | records | same_as expected
+    printf '%s\n' 0 2 10:3 14:4 0 >addresses
+    run -0 converted addresses
+    assert_output $'ip [unnamed] - 10 3\nip [unnamed] - 14 4\nsamples [unnamed] 7'
+    for lines in 3 5 7; do
+        run --separate-stderr perf2ranges <(head -n "$lines" ranges)
+        assert_refused "the text was cut short"
+    done
+    run --separate-stderr perf2ranges <(sed 4d ranges)
+    assert_refused ":4: expected 1 more of START-END:COUNT"
+}

@@ -323,3 +323,81 @@ skipped [unknown] samples that perf lost 7"
     run --separate-stderr piped 'perf2ranges perf.data >/dev/full'
     assert_refused "No space left on device"
 }
+
+@test "perf2ranges leaves out the branches that were speculative or not taken" {
+    # Both lie between the two that were taken, whose range must then run through them.
+    for case in '1000002 that ran only speculatively' '200000002 that were not taken'; do
+        record "$APP" "sample 1 401030 branches=401050>401020,401044>401800/${case%% *},401010>401040"
+        expect "$LOOP_RECORDS"$'\n'"skipped /app branches ${case#* } 1" converted perf.data
+    done
+    record "$APP" "sample 1 401030 branches=401050>401020/3000002,401010>401040/2000006"
+    expect "$LOOP_RECORDS" converted perf.data
+}
+
+@test "perf2ranges counts nothing of an aborted transaction" {
+    record "$APP" \
+        "sample 1 401030 branches=401050>401020,401333>401040/c,401210>401300/6,401100>401200"
+    expect 'branch /app - 1050 - 1020 1
+branch /app - 1100 - 1200 1
+branch [unknown] - 0 /app 1040 1
+range /app - 1040 1050 1
+samples /app 1
+skipped /app branches of aborted transactions 2
+skipped /app ranges that end in the kernel or another binary 1' converted perf.data
+}
+
+@test "perf2ranges joins deferred call chains to their samples, and counts those that never come" {
+    local event='event cycles fields=ip,tid,time,callchain' mark=fffffffffffffd80
+    record "$event" "$APP" "sample 1 401010 stack=401010,401105,401205" \
+        "sample 1 401020 stack=401020,401105,401205" "sample 1/2 401030 stack=401030"
+    converted perf.data >whole
+    record "$event" "$APP" "sample 1 401010 stack=401010,$mark,77" \
+        "sample 1/2 401030 stack=401030,$mark,88" "sample 1 401020 stack=401020,$mark,77" \
+        "deferred 1 77 stack=401105,401205"
+    expect "$(<whole)"$'\nskipped [unknown] stacks whose deferred part was not recorded 1' \
+        converted perf.data
+}
+
+@test "perf2ranges reads the table of build-ids of perf 6.12" {
+    record "$APP" "$LOOP" "build-id /other ${ID/00/ff} uncounted=36" "build-id /app $ID uncounted=36"
+    expect "1 $ID /app" listed perf.data
+}
+
+@test "perf2ranges follows a text segment that was replaced at its own bounds" {
+    record "$APP" "mmap 1 401000 1000 0 //anon" "$LOOP"
+    expect "$LOOP_RECORDS" converted perf.data
+    record "mmap 1 401000 800000 1000 /app" "mmap 1 401000 5ff000 0 //anon" "$LOOP"
+    expect "$LOOP_RECORDS" converted perf.data
+}
+
+@test "perf2ranges takes one event on two kinds of core for one" {
+    local fields=fields=identifier,ip,tid,time,branch_stack
+    record "event cpu_core/cycles/u $fields" "event cpu_atom/cycles/u $fields" "$APP" "$LOOP" "$LOOP event=1"
+    expect "2 - /app" listed perf.data
+    run -0 --separate-stderr perf2ranges perf.data
+    assert_diagnostic
+    record "event cpu_core/cycles/u $fields" "event cpu_atom/branches/u $fields" "$APP" "$LOOP" "$LOOP event=1"
+    run -0 --separate-stderr perf2ranges perf.data
+    assert_diagnostic "the samples of 2 events are added up"
+}
+
+@test "perf2ranges gives each kind of hardware trace its own advice" {
+    record "trace 4"
+    run --separate-stderr perf2ranges perf.data
+    assert_refused "perf inject --itrace=i1i "
+    record "trace 3"
+    run --separate-stderr perf2ranges perf.data
+    assert_refused "perf inject --itrace=i100usle "
+}
+
+@test "perf2ranges notices any missing file of perf record --threads" {
+    require perf
+    perf record -qN -e cpu-clock:u --threads -o whole -- sh -c 'head -c 9000000 /dev/zero | sha1sum'
+    for part in whole/data.*; do
+        rm -rf cut && cp -r whole cut && rm "cut/${part#*/}"
+        run --separate-stderr perf2ranges cut
+        assert_refused "cut/${part#*/} is missing"
+        run --separate-stderr perf2ranges --fragment cut
+        assert_diagnostic "the other files are used"
+    done
+}

@@ -128,3 +128,28 @@ print(f"#{state:016x}")')
     assert_refused 'No space left on device; free some space'
     cp big same && aggregate -o same same && aggregate big | cmp - same
 }
+
+@test "short context ids differ by letter case and leading zeros" {
+    for id in a A 1 01; do
+        echo "context #$id main:1 f$id:2"
+        echo "line #$id g 0 1 5"
+    done | tabs | records >out
+    assert_equal "$(grep -c '^line main:1 @ f' out)" 4
+}
+
+@test "every reader takes an id that another input defines" {
+    echo 'context #deep main:1 f:2' | tabs >definitions
+    echo 'line #deep g 0 1 5' | tabs >uses
+    run -0 records <(ingest uses definitions)
+    assert_output 'line main:1 @ f:2 g 0 1 5'
+    run -0 explain -f folded uses definitions
+    assert_output 'main;f;g 5'
+}
+
+@test "a compressed stream is told how to unpack it" {
+    echo 'line - f 0 1 5' | aggregate | gzip >in.gz
+    for program in aggregate emit ingest perf2ranges; do
+        run --separate-stderr $program in.gz
+        assert_refused "this is compressed; pipe it through zcat"
+    done
+}

@@ -69,6 +69,7 @@ static void add(struct address_counts *counts, enum record_type type, const stru
 
     struct binary_counts *recorded = note_binary(counts, from.binary);
 
+    recorded->has_branches |= type == RECORD_BRANCH;
     if (type == RECORD_RANGE) {
         recorded->ranges = count_add(recorded->ranges, count);
         counts->all_ranges = count_add(counts->all_ranges, count);
@@ -226,6 +227,17 @@ static void require_given_are_sampled(const struct address_counts *counts)
             remark("%s: no samples in this binary", (*binary)->path);
 }
 
+/* A range lies between two branches of one sample. */
+static void refuse_single_branches(const struct address_counts *counts)
+{
+    TABLE_EACH(struct binary_counts, recorded, &counts->binaries)
+        if (recorded->mapping.binary && recorded->has_branches)
+            fail("%s: its samples have branches but no ranges, since none holds two branches in a "
+                 "row; record longer branch stacks, or use the sampled addresses instead: "
+                 "perf2ranges --no-branches | ip2ranges",
+                 recorded->mapping.binary->path);
+}
+
 static int compare_heaviest_first(const void *left, const void *right)
 {
     const struct binary_counts *a = left, *b = right;
@@ -245,6 +257,8 @@ void address_counts_select(struct address_counts *counts)
         if (recorded->mapping.binary)
             refuse_unprocessed(counts, recorded, recorded->mapping.binary);
     }
+    if (!counts->all_ranges)
+        refuse_single_branches(counts);
     if (!counts->files->searches)
         require_given_are_sampled(counts);
 }

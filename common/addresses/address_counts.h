@@ -25,7 +25,8 @@ struct address_count {
 struct binary_counts {
     const struct label *key;
     uint64_t samples;
-    uint64_t ranges;           /* The sum of their counts. */
+    uint64_t ranges; /* The sum of their counts. */
+    bool has_branches;
     bool has_ips, has_samples; /* Records that an earlier stage should have turned into ranges. */
     struct binary_mapping mapping; /* From address_counts_select. It may lack a binary. */
     bool unreadable;               /* It is left out, although a file was found. */

@@ -34,9 +34,17 @@ static bool has_build_id(const struct binary *binary, const char *recorded)
     return build_id_matches(binary->build_id, recorded);
 }
 
-/* A recording has the name of the file itself, never that of a symbolic link to it. */
-static bool has_base_name(const struct binary *binary, const char *path)
+#define MEMFD_PREFIX "/memfd:"
+
+static bool is_memfd(const char *path)
 {
+    return strncmp(path, MEMFD_PREFIX, strlen(MEMFD_PREFIX)) == 0;
+}
+
+/* A recording has the name of the file itself, never that of a symbolic link to it. */
+static bool has_base_name(const struct binary *binary, const char *recorded_path)
+{
+    const char *path = recorded_path + (is_memfd(recorded_path) ? strlen(MEMFD_PREFIX) : 0);
     char *real = realpath(binary->path, NULL);
     bool same = strcmp(basename(binary->path), basename(path)) == 0 ||
                 (real && strcmp(basename(real), basename(path)) == 0) ||
@@ -202,6 +210,24 @@ static bool is_only_namesake(const struct binary_set *set, const struct recorded
     return true;
 }
 
+/* A memfd has whatever name its maker chose. It is taken for the one file given if nothing else can
+ * be that file, and its samples must then fit the instructions. */
+static struct binary *find_for_memfd(const struct binary_set *set,
+                                     const struct recorded_binary *recorded)
+{
+    if (!is_memfd(recorded->key) || set->binaries.count != 1)
+        return NULL;
+
+    struct binary *given = set->binaries.items[0];
+
+    ARRAY_EACH(other, &set->recorded)
+        if (other != recorded &&
+            (has_id(other) ? has_build_id(given, other->key)
+                           : is_memfd(other->key) || has_base_name(given, other->key)))
+            return NULL;
+    return given;
+}
+
 static struct binary *find_by_path(const struct binary_set *set,
                                    const struct recorded_binary *recorded)
 {
@@ -218,7 +244,7 @@ static struct binary *find_by_path(const struct binary_set *set,
                  recorded->key, namesake->path, (*binary)->path);
         namesake = *binary;
     }
-    return namesake;
+    return namesake ?: find_for_memfd(set, recorded);
 }
 
 /* Text without mappings holds run-time addresses, which only a non-PIE program shares. */
@@ -228,6 +254,13 @@ static struct binary_mapping map_absolute(const struct binary_set *set)
         fail("the recording does not say which files were mapped where; give exactly one -b, or "
              "print it again with perf script --show-mmap-events");
     return (struct binary_mapping){.binary = set->binaries.items[0], .linear = true};
+}
+
+static struct binary *find_unnamed(const struct binary_set *set)
+{
+    if (set->searches || set->binaries.count != 1)
+        fail("the input does not name the binary that its addresses are in; give exactly one -b");
+    return set->binaries.items[0];
 }
 
 static struct binary_mapping map_to(struct binary *binary, const struct recorded_binary *recorded)
@@ -322,6 +355,8 @@ static void resolve(struct binary_set *set, struct recorded_binary *recorded)
     recorded->unreadable = false;
     if (strcmp(recorded->key, ABSOLUTE_BINARY) == 0)
         recorded->mapping = map_absolute(set);
+    else if (strcmp(recorded->key, UNNAMED_BINARY) == 0)
+        recorded->mapping = map_to(find_unnamed(set), recorded);
     else if (!set->searches)
         recorded->mapping = map_to(has_id(recorded) ? find_by_build_id(set, recorded->key)
                                                     : find_by_path(set, recorded),

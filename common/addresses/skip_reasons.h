@@ -15,6 +15,10 @@ enum skip_reason {
     SKIP_MALFORMED_LINE,
     SKIP_NO_BRANCHES,
     SKIP_REPEAT,
+    SKIP_WRONG_PATH,
+    SKIP_NOT_TAKEN,
+    SKIP_ABORTED,
+    SKIP_DEFERRED_STACK,
     /* Ranges, in the order in which they are reported. */
     SKIP_UNMAPPED,
     SKIP_BROKEN,

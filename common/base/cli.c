@@ -3,7 +3,9 @@
 #include "common/base/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
+#include <unistd.h>
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
 
@@ -195,12 +197,22 @@ static size_t count_after_dashes(int argc, char **argv)
     return 0;
 }
 
+/* A file would otherwise take the number of a closed standard descriptor, and with it our messages.
+ * Each stand-in fails when it is used, and a command that we run finds it closed again. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+            fail_errno("cannot reserve descriptor %d", fd);
+}
+
 void cli_parse(struct cli *cli, int argc, char **argv)
 {
     size_t after_dashes = count_after_dashes(argc, argv);
     struct cli_parser parser;
     int code;
 
+    reserve_standard_descriptors();
     parser_init(&parser, cli);
     while ((code = getopt_long(argc, argv, parser.letters.data, parser.long_options.items, NULL)) !=
            -1) {

@@ -165,3 +165,15 @@ bool is_same_file(const char *a, const char *b)
     return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
+
+void input_refuse_compressed(struct input *input)
+{
+    static const struct {
+        const char *magic, *program;
+    } kinds[] = {{"\x1f\x8b", "zcat"}, {"\x28\xb5\x2f\xfd", "zstdcat"}, {"\3757zXZ", "xzcat"}};
+    struct text head = input_peek(input, 8);
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (text_take_prefix(&head, kinds[i].magic))
+            fail("%s: this is compressed; pipe it through %s", input->name, kinds[i].program);
+}

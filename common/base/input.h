@@ -47,6 +47,9 @@ struct text input_peek_first_line(struct input *input);
 /* Fails with "name:line: cause". */
 _Noreturn void input_fail(const struct input *input, const char *format, ...) PRINTF_LIKE(2);
 
+/* Fails, naming the program that unpacks it, if the unread input is gzip, zstd or xz. */
+void input_refuse_compressed(struct input *input);
+
 /* Lets input_seek and pread on fd work. Call it before passing any byte: a pipe is copied whole to
  * a temporary file. */
 void input_make_seekable(struct input *input);

@@ -16,6 +16,7 @@ libcommon_a_SOURCES += \
 	common/base/index.h \
 	common/base/input.c \
 	common/base/input.h \
+	common/base/library_memory.c \
 	common/base/memory.c \
 	common/base/memory.h \
 	common/base/output.c \

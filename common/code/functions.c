@@ -24,12 +24,40 @@ static bool take_numbered_suffix(struct text *name, const char *marker)
     return true;
 }
 
+/* clang splits a coroutine only after it has applied the profile. */
+static bool take_coroutine_suffix(struct text *name)
+{
+    static const char *const suffixes[] = {".resume", ".destroy", ".cleanup", ".noalloc"};
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        struct text stem = *name;
+
+        /* GCC's f.Frame.destroy is a function of its own from the start. */
+        if (text_take_suffix(&stem, suffixes[i]) && stem.size &&
+            !memmem(stem.data, stem.size, ".Frame", 6)) {
+            *name = stem;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool function_resumes_coroutine(const struct function *function)
+{
+    struct text name = text_of(function->symbol);
+
+    take_numbered_suffix(&name, ".llvm");
+    return !text_take_suffix(&name, ".noalloc") && take_coroutine_suffix(&name);
+}
+
 struct text canonical_name(const char *symbol)
 {
     struct text name = text_of(symbol);
 
     take_numbered_suffix(&name, ".llvm");
+    take_numbered_suffix(&name, ".memprof");
     take_numbered_suffix(&name, ".part");
+    take_coroutine_suffix(&name);
     return name;
 }
 

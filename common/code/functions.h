@@ -55,8 +55,13 @@ struct symbol_list {
 /* Every symbol of code, by address, with aliases and parts such as f.cold. */
 struct symbol_list binary_symbols(struct binary *binary);
 
-/* The name as profiles spell it: without a trailing .llvm.N, then .part.N; .__uniq.N stays.
- * function_name in source.h is what symbolize writes, and differs for aliases and clones. */
+/* Whether it is the part of a coroutine that goes on after a suspension. A branch to it is no call
+ * of the coroutine. */
+bool function_resumes_coroutine(const struct function *function);
+
+/* The name as profiles spell it: without the suffixes that LLVM adds after it has applied a
+ * profile, such as .llvm.N, .part.N and .resume; .__uniq.N stays. function_name in source.h is what
+ * symbolize writes, and differs for aliases and clones. */
 struct text canonical_name(const char *symbol);
 
 /* The symbol up to its first suffix other than .__uniq.N. It must not be empty. */

@@ -6,6 +6,8 @@
 
 struct operation operation_of(const struct binary *binary, const struct instruction *instruction)
 {
+    if (instruction->kind == INSTRUCTION_CALL_PADDING)
+        return (struct operation){.base = REGISTER_NONE, .index = REGISTER_NONE};
     return binary->processor->operation(binary_code_at(binary, instruction->address),
                                         instruction->address);
 }
@@ -19,24 +21,44 @@ bool binary_decode(const struct binary *binary, uint64_t address, struct instruc
     return code.size != 0;
 }
 
+typedef ARRAY(struct instruction) instruction_array;
+
+/* The call then returns to the padding if it was patched, and to what follows that if not. */
+static void add_instruction(instruction_array *decoded, struct binary *binary,
+                            struct instruction instruction, uint32_t *run)
+{
+    uint8_t whole_size = instruction.size;
+
+    if (binary->kind != BINARY_PROGRAM)
+        instruction.size = kernel_allow_for_patches(binary, &instruction);
+    instruction.run = *run;
+    *run += instruction_ends_range(&instruction);
+    array_push(decoded, instruction);
+    if (instruction.size < whole_size)
+        array_push(decoded,
+                   (struct instruction){instruction.address + instruction.size, .run = *run,
+                                        .size = (uint8_t)(whole_size - instruction.size),
+                                        .kind = INSTRUCTION_CALL_PADDING});
+}
+
 static void decode_function(struct function *function)
 {
-    ARRAY(struct instruction) decoded = {0};
+    struct binary *binary = function->binary;
+    instruction_array decoded = {0};
     uint32_t run = 0;
 
     for (size_t i = 0; i < function->range_count; i++) {
         struct address_range range = function->ranges[i];
-        struct text code = binary_code_at(function->binary, range.start);
+        struct text code = binary_code_at(binary, range.start);
 
         run += i && function->ranges[i - 1].end != range.start;
         code.size = MIN(code.size, range.end - range.start);
-        for (size_t done = 0; done < code.size; done += array_last(&decoded).size) {
-            array_push(&decoded, function->binary->processor->decode(text_after(code, done),
-                                                                     range.start + done));
-            if (function->binary->kind != BINARY_PROGRAM)
-                kernel_allow_for_patches(function->binary, &array_last(&decoded));
-            array_last(&decoded).run = run;
-            run += instruction_ends_range(&array_last(&decoded));
+        for (size_t done = 0; done < code.size;) {
+            struct instruction instruction =
+                binary->processor->decode(text_after(code, done), range.start + done);
+
+            add_instruction(&decoded, binary, instruction, &run);
+            done += instruction.size;
         }
     }
     function->instructions = xreallocarray(decoded.items, decoded.count, sizeof *decoded.items);
@@ -76,5 +98,7 @@ const struct instruction *binary_instruction_before(struct binary *binary, uint6
     size_t below = COUNT_BELOW(address, list);
     const struct instruction *before = below ? &list.items[below - 1] : NULL;
 
-    return before && before->address + before->size == address ? before : NULL;
+    if (!before || before->address + before->size != address)
+        return NULL;
+    return before->kind == INSTRUCTION_CALL_PADDING ? before - 1 : before;
 }

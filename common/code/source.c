@@ -22,6 +22,8 @@ struct source_reader {
     struct instruction_list instructions;
     enum discriminator_scheme scheme;
     bool by_gcc;
+    const struct line_table *table;
+    uint64_t entry;
     ARRAY(struct draft_dwarf_scope) drafts;
     int64_t *innermost; /* For each instruction, a position in drafts or NO_SCOPE. */
 };
@@ -133,30 +135,51 @@ static bool find_class_of(struct binary *binary, Dwarf_Die *method, Dwarf_Die *c
     return false;
 }
 
-/* GCC counts from a lambda's opening bracket, but records no line for it. The closure type has the
- * line of the closing bracket, and its members those of the captures. */
-static uint32_t lambda_line(struct binary *binary, Dwarf_Die function)
+/* GCC counts a member that it generated from its class. For a lambda that is the opening bracket,
+ * but the closure type has the line of the closing one, and its members those of the captures. */
+static uint32_t class_line(struct binary *binary, Dwarf_Die function)
 {
-    Dwarf_Die closure, member;
+    Dwarf_Die class, member;
 
-    if (!die_find_holder(&function, DW_AT_artificial) ||
-        !find_class_of(binary, &function, &closure) || dwarf_hasattr(&closure, DW_AT_name))
+    if (!die_find_holder(&function, DW_AT_artificial) || !find_class_of(binary, &function, &class))
         return 0;
 
-    uint32_t line = declared_line(&closure);
+    uint32_t line = declared_line(&class);
 
-    for (bool more = die_first_child(binary, &closure, &member); more;
-         more = die_next_sibling(binary, &member))
+    for (bool more = !dwarf_hasattr(&class, DW_AT_name) && die_first_child(binary, &class, &member);
+         more; more = die_next_sibling(binary, &member))
         if (dwarf_tag(&member) == DW_TAG_member && declared_line(&member))
             line = MIN(line, declared_line(&member));
     return line;
 }
 
-static uint32_t first_line_of(const struct source_reader *reader, const Dwarf_Die *die)
+/* The line at which a scope's code opens. Out of line that is the first row of its entry, and
+ * inlined the lowest line among its own instructions. */
+static uint32_t opening_line(const struct source_reader *reader, size_t scope)
 {
+    const struct line_row *row = NULL;
+    uint32_t lowest = 0;
+
+    if (scope == 0) {
+        row = line_table_find(reader->table, reader->entry, 0, NULL);
+        return row ? line_table_first_at(reader->table, row)->line : 0;
+    }
+    for (size_t i = 0; i < reader->instructions.count; i++)
+        if (reader->innermost[i] == (int64_t)scope &&
+            (row = line_table_find(reader->table, reader->instructions.items[i].address, 0, row)) &&
+            row->line)
+            lowest = lowest ? MIN(lowest, row->line) : row->line;
+    return lowest;
+}
+
+/* GCC records no line for a function that it generated, such as a lambda, a coroutine's body or an
+ * OpenMP region, and yet counts from one. clang counts from 0 there. */
+static uint32_t first_line_of(const struct source_reader *reader, size_t scope)
+{
+    const Dwarf_Die *die = &reader->drafts.items[scope].die;
     uint32_t line = declared_line(die);
 
-    return line || !reader->by_gcc ? line : lambda_line(reader->binary, *die);
+    return line || !reader->by_gcc ? line : class_line(reader->binary, *die) ?: opening_line(reader, scope);
 }
 
 static struct inline_scope *finish_scopes(const struct source_reader *reader, const char *body_name)
@@ -173,7 +196,7 @@ static struct inline_scope *finish_scopes(const struct source_reader *reader, co
                  reader->binary->path, body_name);
         scopes[i] = (struct inline_scope){
             .name = text_of(keep_canonical(reader->binary, name)),
-            .first_line = first_line_of(reader, &draft->die),
+            .first_line = first_line_of(reader, i),
             .number = (uint32_t)i,
             .die = draft->die.addr,
         };
@@ -188,8 +211,7 @@ static struct inline_scope *finish_scopes(const struct source_reader *reader, co
 }
 
 static struct source_line *find_lines(const struct source_reader *reader,
-                                      const struct inline_scope *scopes,
-                                      const struct line_table *table)
+                                      const struct inline_scope *scopes)
 {
     struct instruction_list list = reader->instructions;
     struct source_line *lines = arena_alloc(&reader->binary->arena, list.count * sizeof *lines);
@@ -198,7 +220,7 @@ static struct source_line *find_lines(const struct source_reader *reader,
     for (size_t i = 0; i < list.count; i++) {
         if (reader->innermost[i] == NO_SCOPE)
             continue;
-        row = line_table_find(table, list.items[i].address, row);
+        row = line_table_find(reader->table, list.items[i].address, scopes->first_line, row);
         lines[i] =
             line_in(reader, &scopes[reader->innermost[i]], row ? *row : (struct line_row){0});
     }
@@ -235,7 +257,9 @@ static struct function_source *read_source(struct function *function, struct sub
     struct source_reader reader = {.binary = function->binary,
                                    .instructions = function_instructions(function),
                                    .scheme = scheme_of(subprogram->unit),
-                                   .by_gcc = subprogram->unit->by_gcc};
+                                   .by_gcc = subprogram->unit->by_gcc,
+                                   .table = unit_lines(subprogram->unit),
+                                   .entry = function->entry};
 
     reader.innermost = xcalloc(reader.instructions.count, sizeof *reader.innermost);
     for (size_t i = 0; i < reader.instructions.count; i++)
@@ -245,7 +269,7 @@ static struct function_source *read_source(struct function *function, struct sub
     source->by_gcc = subprogram->unit->by_gcc;
     source->scopes.items = finish_scopes(&reader, function_name(function));
     source->scopes.count = reader.drafts.count;
-    source->lines = find_lines(&reader, source->scopes.items, unit_lines(source->unit));
+    source->lines = find_lines(&reader, source->scopes.items);
     source->lacks_first_lines = lacks_first_line(&subprogram->die);
     array_deinit(&reader.drafts);
     free(reader.innermost);

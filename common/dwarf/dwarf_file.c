@@ -2,6 +2,7 @@
 
 #include "common/base/cursor.h"
 #include "common/dwarf/dwp.h"
+#include "common/dwarf/skeletons.h"
 #include "common/elf/search.h"
 
 #include <dwarf.h>
@@ -48,6 +49,8 @@ void binary_fail_without_dwarf(struct binary *binary)
 {
     const struct separate_debug_file *debug = &binary->separate;
 
+    if (binary_is_go(binary))
+        fail("%s: no debug information, and " GO_ADVICE, binary->path);
     if (debug->mismatch)
         fail("%s: no debug information: %s belongs to another build; give this one's debug file "
              "with --debug-path",
@@ -56,18 +59,40 @@ void binary_fail_without_dwarf(struct binary *binary)
         fail("%s: no debug information: its debug file %s was not found; install it, or give its "
              "place with --debug-path",
              binary->path, debug->wanted);
-    fail("%s: no debug information; build with -g (for clang, also -fdebug-info-for-profiling) and "
+    struct text comment =
+        elf_file_contents(&binary->file, elf_file_section(&binary->file, ".comment"));
+    const char *flags = memmem(comment.data, comment.size, "rustc ", 6)
+                            ? "-Cdebuginfo=2 -Zdebug-info-for-profiling"
+                            : "-g (for clang, also -fdebug-info-for-profiling)";
+
+    fail("%s: no debug information; build with %s and "
          "give the file before it is stripped, or its debug file with --debug-path",
-         binary->path);
+         binary->path, flags);
 }
 
-static Dwarf *begin_dwarf(struct dwarf_view *view, const struct elf_file *file, struct dwp *dwp)
+static void clear_bytes(struct elf_image *image, const char *section_name,
+                        const offset_array *offsets)
 {
-    if (dwp || elf_file_compression(file) == COMPRESSED_BY_ZSTD) {
+    size_t section = elf_ndxscn(elf_file_section(image->original, section_name));
+
+    ARRAY_EACH(offset, offsets) {
+        char *byte = elf_image_at(image, section, *offset, 1);
+
+        if (byte)
+            *byte = 0;
+    }
+}
+
+/* `skeletons` is from find_skeletons_with_children. */
+static Dwarf *begin_dwarf(struct dwarf_view *view, const struct elf_file *file, struct dwp *dwp,
+                          offset_array skeletons)
+{
+    if (dwp || skeletons.count || elf_file_compression(file) == COMPRESSED_BY_ZSTD) {
         struct elf_image image = elf_image_of(file);
 
         if (dwp)
             dwp_attach(dwp, &image);
+        clear_bytes(&image, ".debug_abbrev", &skeletons);
         view->expanded = elf_image_finish(&image);
         file = &view->expanded;
     }
@@ -155,7 +180,8 @@ static void attach_shared(struct binary *binary, struct dwarf_file *debug)
              debug->file->path, search.name,
              search.mismatch ? "belongs to another build" : "was not found");
     debug->shared = search.found;
-    debug->shared_view.dwarf = begin_dwarf(&debug->shared_view, &debug->shared, NULL);
+    debug->shared_view.dwarf =
+        begin_dwarf(&debug->shared_view, &debug->shared, NULL, (offset_array){0});
     if (!debug->shared_view.dwarf)
         fail("%s: cannot read the debug sections: %s; run dwz without -m", debug->shared.path,
              dwarf_errmsg(-1));
@@ -164,15 +190,51 @@ static void attach_shared(struct binary *binary, struct dwarf_file *debug)
     buffer_deinit(&build_id);
 }
 
+static void open_view(struct binary *binary, struct dwarf_file *debug, offset_array skeletons)
+{
+    debug->dwp = dwp_open(binary->path);
+    debug->view.dwarf = begin_dwarf(&debug->view, debug->file, debug->dwp, skeletons);
+    if (!debug->view.dwarf)
+        binary_fail_dwarf(binary, "the debug sections");
+}
+
+static void close_view(struct dwarf_file *debug)
+{
+    dwarf_end(debug->view.dwarf);
+    elf_file_close(&debug->view.expanded);
+    dwp_close(debug->dwp);
+    debug->view.dwarf = NULL;
+    debug->dwp = NULL;
+}
+
+/* Without a table of addresses, no unit is split. */
+static void hide_children_of_skeletons(struct binary *binary, struct dwarf_file *debug)
+{
+    struct text table = binary_debug_section(binary, ".debug_abbrev");
+    offset_array skeletons = {0};
+
+    if (!binary_debug_section(binary, ".debug_addr").size)
+        return;
+
+    char *title = xasprintf("%s: .debug_abbrev", debug->file->path);
+    const char *name = arena_copy(&binary->arena, title, strlen(title));
+
+    free(title);
+    find_skeletons_with_children(cursor_over(name, table.data, table.size), &skeletons);
+    if (skeletons.count) {
+        close_view(debug);
+        open_view(binary, debug, skeletons);
+    }
+    array_deinit(&skeletons);
+}
+
 Dwarf *binary_dwarf(struct binary *binary)
 {
     struct dwarf_file *debug = dwarf_file_of(binary);
 
     if (!debug->view.dwarf && elf_file_has_dwarf(debug->file)) {
-        debug->dwp = dwp_open(binary->path);
-        debug->view.dwarf = begin_dwarf(&debug->view, debug->file, debug->dwp);
-        if (!debug->view.dwarf)
-            binary_fail_dwarf(binary, "the debug sections");
+        open_view(binary, debug, (offset_array){0});
+        hide_children_of_skeletons(binary, debug);
         attach_shared(binary, debug);
     }
     return debug->view.dwarf;

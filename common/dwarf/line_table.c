@@ -15,10 +15,6 @@ static void add_row(struct line_program *program)
 {
     struct line_table *table = program->table;
 
-    /* Of several rows at one address, the last is in force. */
-    if (table->rows.count > array_last(&table->sequence_starts) &&
-        array_last(&table->rows).address == program->row.address)
-        table->rows.count--;
     array_push(&table->rows, program->row);
     program->row.discriminator = 0;
 }
@@ -133,14 +129,39 @@ void line_table_deinit(struct line_table *table)
     range_map_deinit(&table->sequences);
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address,
-                                       const struct line_row *near)
+/* A linker that folds identical functions may leave the sequences of all of them at one address.
+ * The function's own starts at its first line, or the nearest after it. */
+static const struct mapped_range *find_sequence(const struct line_table *table, uint64_t address,
+                                                uint32_t first_line)
 {
-    for (int step = 0; step < 2 && near && !near->ends_sequence; step++, near++)
+    const struct mapped_range *best = range_map_find(&table->sequences, address);
+    uint32_t least = UINT32_MAX;
+
+    if (!best)
+        return NULL;
+    for (const struct mapped_range *other = best + 1;
+         other > table->sequences.ranges.items && other[-1].start == best->start;) {
+        const struct line_row *first =
+            &table->rows.items[table->sequence_starts.items[(--other)->value]];
+
+        if (other->end > address && first->line - first_line < least) {
+            least = first->line - first_line;
+            best = other;
+        }
+    }
+    return best;
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address,
+                                       uint32_t first_line, const struct line_row *near)
+{
+    enum { SHORT_WALK = 8 };
+
+    for (int step = 0; step < SHORT_WALK && near && !near->ends_sequence; step++, near++)
         if (near[1].address > address)
             return near;
 
-    const struct mapped_range *sequence = range_map_find(&table->sequences, address);
+    const struct mapped_range *sequence = find_sequence(table, address, first_line);
 
     if (!sequence)
         return NULL;
@@ -150,4 +171,12 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
     size_t passed = count_below(address + 1, rows, bounds[1] - bounds[0], sizeof *rows);
 
     return passed ? &rows[passed - 1] : NULL;
+}
+
+const struct line_row *line_table_first_at(const struct line_table *table,
+                                           const struct line_row *row)
+{
+    while (row > table->rows.items && row[-1].address == row->address && !row[-1].ends_sequence)
+        row--;
+    return row;
 }

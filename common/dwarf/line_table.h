@@ -24,10 +24,15 @@ struct line_table {
 void line_table_read(struct line_table *table, const struct line_header *header);
 void line_table_deinit(struct line_table *table);
 
-/* The row in force at the address, or NULL. `near` is NULL or the answer for a lower address, from
- * which ascending look-ups go on without a search. */
+/* The row in force at the address, which is the last of several; or NULL. `first_line` is that of
+ * the function there. `near` is NULL or the answer for a lower address, from which ascending
+ * look-ups go on without a search. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address,
-                                       const struct line_row *near);
+                                       uint32_t first_line, const struct line_row *near);
+
+/* The first of the rows that share this one's address. All but the last have no instruction. */
+const struct line_row *line_table_first_at(const struct line_table *table,
+                                           const struct line_row *row);
 
 /* Linkers give the debug information of dropped code the address 0 or 1, or one just below 2^64. */
 static inline bool is_dropped_address(uint64_t address)

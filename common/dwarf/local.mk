@@ -11,5 +11,7 @@ libcommon_a_SOURCES += \
 	common/dwarf/line_header.h \
 	common/dwarf/line_table.c \
 	common/dwarf/line_table.h \
+	common/dwarf/skeletons.c \
+	common/dwarf/skeletons.h \
 	common/dwarf/units.c \
 	common/dwarf/units.h

@@ -132,6 +132,12 @@ static void count_visit(struct binary *binary, const Dwarf_CU *unit)
     table->visited = unit;
 }
 
+static bool is_unit_tag(int tag)
+{
+    return tag == DW_TAG_compile_unit || tag == DW_TAG_skeleton_unit ||
+           tag == DW_TAG_partial_unit || tag == DW_TAG_type_unit;
+}
+
 /* clang writes no .debug_aranges, so the index comes from the units' own entries. */
 static void index_units(struct binary *binary, Dwarf *dwarf)
 {
@@ -142,6 +148,10 @@ static void index_units(struct binary *binary, Dwarf *dwarf)
 
     while (found_entry(binary,
                        dwarf_get_units(dwarf, current, &current, NULL, &type, &unit.die, NULL))) {
+        if (!is_unit_tag(dwarf_tag(&unit.die)))
+            fail("%s: a unit does not start with an entry for itself; .debug_abbrev or .debug_info "
+                 "is damaged, so copy or build the file again",
+                 binary_debug_file(binary)->path);
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             map_ranges(binary, &unit.die, &table->map, table->units.count))
             array_push(&table->units, unit);

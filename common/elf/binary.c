@@ -197,6 +197,12 @@ void *binary_attach(struct binary *binary, size_t size, void (*release)(void *da
     return data;
 }
 
+bool binary_is_go(const struct binary *binary)
+{
+    return elf_file_section(&binary->file, ".go.buildinfo") ||
+           elf_file_section(&binary->file, ".note.go.buildid");
+}
+
 void binary_imports(const struct binary *binary, import_array *names)
 {
     for (struct elf_symbols walk = elf_file_symbols(&binary->file, SHT_DYNSYM);

@@ -76,6 +76,12 @@ const struct elf_file *binary_debug_file(struct binary *binary);
 /* Zeroed memory that belongs to the binary. binary_close passes it to `release`, newest first. */
 NEVER_NULL void *binary_attach(struct binary *binary, size_t size, void (*release)(void *data));
 
+bool binary_is_go(const struct binary *binary);
+
+#define GO_ADVICE                                                                                  \
+    "it was built by Go, whose compiler takes only pprof profiles (go build -pgo); record one "    \
+    "with runtime/pprof"
+
 typedef ARRAY(const char *) import_array;
 
 /* Appends the names of its undefined dynamic symbols. They belong to the binary. */

@@ -15,6 +15,8 @@ static const char *map_file(struct elf_file *file, const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
 
+    if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+        fail_errno("%s", path);
     if (fd < 0)
         return strerror(errno);
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {

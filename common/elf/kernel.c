@@ -6,7 +6,13 @@
 #include "common/perf_data/format.h"
 
 /* What a call or jump to one of these symbols becomes. */
-enum patch { PATCH_TO_NOP, PATCH_TO_RETURN, PATCH_TO_INDIRECT };
+enum patch {
+    PATCH_TO_NOP,
+    PATCH_TO_RETURN,
+    PATCH_TO_INDIRECT,
+    PATCH_TO_LOW_REGISTER,
+    PATCH_TO_HIGH_REGISTER
+};
 
 static const struct {
     const char *prefix;
@@ -14,7 +20,10 @@ static const struct {
 } patched_symbols[] = {
     {"__fentry__", PATCH_TO_NOP},
     {"__x86_return_thunk", PATCH_TO_RETURN},
-    {"__x86_indirect_thunk_", PATCH_TO_INDIRECT},
+    {"__x86_indirect_thunk_", PATCH_TO_LOW_REGISTER}, /* Of several prefixes, the last holds. */
+    {"__x86_indirect_thunk_r1", PATCH_TO_HIGH_REGISTER},
+    {"__x86_indirect_thunk_r8", PATCH_TO_HIGH_REGISTER},
+    {"__x86_indirect_thunk_r9", PATCH_TO_HIGH_REGISTER},
     {"__SCT__", PATCH_TO_INDIRECT}, /* Static calls. */
 };
 
@@ -140,10 +149,26 @@ static enum instruction_kind patched_kind(enum instruction_kind kind, enum patch
     return patch == PATCH_TO_RETURN ? INSTRUCTION_RETURN : INSTRUCTION_INDIRECT_JUMP;
 }
 
-void kernel_allow_for_patches(struct binary *binary, struct instruction *instruction)
+/* Without retpolines, a call to a thunk becomes `call *%reg`. A call through pv_ops becomes direct.
+ */
+static uint8_t patched_call_size(const struct binary *binary, const struct instruction *call,
+                                 const struct patched *patch)
+{
+    enum { DIRECT_SIZE = 5 };
+    struct text code = binary_code_at(binary, call->address);
+
+    if (patch && patch->value >= PATCH_TO_LOW_REGISTER)
+        return patch->value == PATCH_TO_LOW_REGISTER ? 2 : 3;
+    if (binary->processor == &processor_x86_64 &&
+        (text_take_prefix(&code, "\xff\x15") || text_take_prefix(&code, "\xff\x14\x25")))
+        return DIRECT_SIZE;
+    return call->size;
+}
+
+uint8_t kernel_allow_for_patches(struct binary *binary, struct instruction *instruction)
 {
     enum instruction_kind kind = instruction->kind;
-    const struct patched *found;
+    const struct patched *found = NULL;
 
     if (!binary->patches)
         read_patches(binary);
@@ -156,4 +181,7 @@ void kernel_allow_for_patches(struct binary *binary, struct instruction *instruc
         instruction->kind = patched_kind(kind, found->value);
         instruction->target = 0;
     }
+    return instruction->kind == INSTRUCTION_INDIRECT_CALL
+               ? MIN(instruction->size, patched_call_size(binary, instruction, found))
+               : instruction->size;
 }

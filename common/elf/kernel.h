@@ -13,7 +13,8 @@ uint64_t kernel_base(struct binary *binary, const char *recorded_path);
 bool kernel_has_name(const struct binary *binary, const char *recorded_path);
 
 /* The kernel rewrites its code as it loads it. This makes an instruction from the file cover what
- * may have run. */
-void kernel_allow_for_patches(struct binary *binary, struct instruction *instruction);
+ * may have run. Returns its size, or less if a shorter call and padding may have taken its place.
+ */
+uint8_t kernel_allow_for_patches(struct binary *binary, struct instruction *instruction);
 
 #endif

@@ -30,14 +30,17 @@ void decoder_put_flags(struct instrprof_decoder *decoder, unsigned flags)
 void decoder_put_counters(struct instrprof_decoder *decoder, const struct name *name, uint64_t hash)
 {
     uint64_t first = decoder->numbers.items[0];
+    size_t marks = 0;
 
     decoder->record.function = name;
     decoder->record.checksum = hash;
-    /* Older tools fill the whole vector with the pseudo-count. */
-    if (first > INSTRPROF_MAX_COUNT)
-        ARRAY_EACH(counter, &decoder->numbers)
-            if (*counter > INSTRPROF_MAX_COUNT)
-                *counter = 0;
+    /* Older tools fill the whole vector with the pseudo-count. Otherwise only the first counter is
+     * a mark, and another that large has saturated. */
+    while (marks < decoder->numbers.count && decoder->numbers.items[marks] > INSTRPROF_MAX_COUNT)
+        marks++;
+    if (marks < decoder->numbers.count)
+        marks = MIN(marks, 1);
+    memset(decoder->numbers.items, 0, marks * sizeof *decoder->numbers.items);
     put_numbers(decoder, RECORD_COUNTERS);
     decoder->record.count = first == PSEUDO_HOT ? HOTNESS_HOT : HOTNESS_WARM;
     if (first > INSTRPROF_MAX_COUNT)

@@ -67,7 +67,7 @@ static void read_header(struct indexed_reader *file)
     file->version = (uint32_t)file->version_word;
     if (file->version < INDEXED_OLDEST_VERSION || file->version > INDEXED_NEWEST_VERSION)
         fail("%s: this indexed profile has version %ju, but only %d to %d are known; convert it "
-             "with llvm-profdata merge --text",
+             "with the llvm-profdata that wrote it: llvm-profdata merge --text",
              input->name, (uintmax_t)file->version, INDEXED_OLDEST_VERSION, INDEXED_NEWEST_VERSION);
     skip_words(input, 2, "the header");
     file->table = take_word(input, "the bucket table's offset");

@@ -112,9 +112,9 @@ static struct profile_owner read_context(struct llvm_binary_reader *decoder, str
     size_t frames = read_length(in, "a context");
     struct profile_owner key = {0};
 
-    if (!frames || frames > CONTEXT_MAX_DEPTH)
+    if (!frames || frames > CONTEXT_MAX_DEPTH + 1)
         cursor_fail(in, "a context has %zu frames, but must have 1 to %d", frames,
-                    CONTEXT_MAX_DEPTH);
+                    CONTEXT_MAX_DEPTH + 1);
     while (frames--) {
         key.name = read_name(decoder, in);
         struct frame frame = {FRAME_CALL, read_location(in), .name = key.name};
@@ -293,8 +293,9 @@ static void read_extbinary(struct llvm_binary_reader *decoder, struct cursor *fi
             if (section->type != known_sections[i].type)
                 continue;
             if (section->flags & ~known_sections[i].flags)
-                cursor_fail(&section->stored, "the section has flags from an unknown release of "
-                                              "LLVM; convert with llvm-profdata merge --text");
+                cursor_fail(&section->stored,
+                            "the section has a layout from after LLVM 22; convert it with the "
+                            "llvm-profdata that wrote it: llvm-profdata merge --sample --text");
             read_section(decoder, section);
             understood++;
         }
@@ -347,8 +348,8 @@ void llvm_binary_read(struct input *input, const struct record_sink *sink)
 
     if (version != LLVM_VERSION)
         cursor_fail(&file,
-                    "the profile has version %ju, not %d; convert it with llvm-profdata "
-                    "merge --sample --text",
+                    "the profile has version %ju, not %d; convert it with the llvm-profdata that "
+                    "wrote it: llvm-profdata merge --sample --text",
                     (uintmax_t)version, LLVM_VERSION);
     if (layout == LAYOUT_EXTBINARY)
         read_extbinary(&decoder, &file);

@@ -15,9 +15,8 @@ ordered_function_array llvm_order_functions(const struct profile *profile)
         array_push(&functions, (struct ordered_function){.samples = *samples});
     if (profile->flags & PROFILE_CONTEXTS) {
         ARRAY_EACH(function, &functions)
-            function->frames =
-                context_extend(profile->keys, function->samples->callers,
-                               (struct frame){FRAME_CALL, .name = function->samples->name});
+            function->frames = context_with_function(profile->keys, function->samples->callers,
+                                                     function->samples->name);
         array_sort(&functions, by_frames);
     }
     for (size_t i = 0; i < functions.count; i++)

@@ -105,7 +105,7 @@ static void deflate_contents(struct buffer *contents)
     size_t plain_size = contents->size;
 
     if (compress(packed, &size, (const Bytef *)contents->data, plain_size) != Z_OK)
-        fail("out of memory while compressing");
+        fail_out_of_memory();
     buffer_deinit(contents);
     buffer_add_uleb(contents, plain_size);
     buffer_add_uleb(contents, size);

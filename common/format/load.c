@@ -28,8 +28,7 @@ static _Noreturn void fail_unknown(struct input *input)
         fail("%s: this is a perf recording, not a profile; convert it with profpipe", input->name);
     if (text_take_prefix(&head, "\177ELF"))
         fail("%s: this is a program, not a profile", input->name);
-    if (text_take_prefix(&head, "\x1f\x8b") || text_take_prefix(&head, "\x28\xb5\x2f\xfd"))
-        fail("%s: this is a compressed file; decompress it first", input->name);
+    input_refuse_compressed(input);
     while (input_line(input, &line))
         if (text_trim(line).size && text_trim(line).data[0] != '#')
             input_fail(input, "not a profile in any known format; LLVM's sample text starts with "

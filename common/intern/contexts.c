@@ -37,8 +37,8 @@ static uint64_t hash_frame(uint64_t hash, const struct frame *frame)
     return mix(hash, frame->checksum);
 }
 
-const struct context *context_extend(struct keys *keys, const struct context *parent,
-                                     struct frame frame)
+static const struct context *find_or_add(struct keys *keys, const struct context *parent,
+                                         struct frame frame)
 {
     if (frame.kind == FRAME_CALL)
         frame.checksum = 0;
@@ -51,8 +51,6 @@ const struct context *context_extend(struct keys *keys, const struct context *pa
         if (known->parent == parent && frame_equal(&known->frame, &frame))
             return known;
     }
-    if (context_depth(parent) == CONTEXT_MAX_DEPTH)
-        fail("a context is deeper than the limit of %d frames", CONTEXT_MAX_DEPTH);
     struct context *context = arena_alloc(&keys->arena, sizeof *context);
     *context = (struct context){.parent = parent,
                                 .frame = frame,
@@ -63,6 +61,20 @@ const struct context *context_extend(struct keys *keys, const struct context *pa
     index_add(&keys->contexts_by_hash, hash, context->id);
     array_push(&keys->contexts, context);
     return context;
+}
+
+const struct context *context_extend(struct keys *keys, const struct context *parent,
+                                     struct frame frame)
+{
+    if (context_depth(parent) >= CONTEXT_MAX_DEPTH)
+        fail("a context is deeper than the limit of %d frames", CONTEXT_MAX_DEPTH);
+    return find_or_add(keys, parent, frame);
+}
+
+const struct context *context_with_function(struct keys *keys, const struct context *callers,
+                                            const struct name *function)
+{
+    return find_or_add(keys, callers, (struct frame){FRAME_CALL, .name = function});
 }
 
 static int frame_compare(const struct frame *a, const struct frame *b)

@@ -131,6 +131,8 @@ static inline struct text label_text(const struct label *label)
 #define UNKNOWN_BINARY "[unknown]"
 /* And this one for a recording without any mappings, whose addresses are those at run time. */
 #define ABSOLUTE_BINARY "[absolute]"
+/* And this one for file offsets in a binary that the recording does not name. */
+#define UNNAMED_BINARY "[unnamed]"
 
 bool is_build_id(struct text key);
 
@@ -159,6 +161,12 @@ bool frame_equal(const struct frame *a, const struct frame *b);
 /* `parent` with one more frame inside it. Fails past CONTEXT_MAX_DEPTH. */
 NEVER_NULL const struct context *context_extend(struct keys *keys, const struct context *parent,
                                                 struct frame frame);
+
+/* The callers and then the function itself, as LLVM's files list them. The function does not count
+ * towards the limit, so the result must not go into a stream. */
+NEVER_NULL const struct context *context_with_function(struct keys *keys,
+                                                       const struct context *callers,
+                                                       const struct name *function);
 
 static inline size_t context_depth(const struct context *context)
 {

@@ -5,9 +5,10 @@
 
 #include "common/perf_data/record_source.h"
 
+#include <dirent.h>
 #include <unistd.h>
 
-enum { BYTES_PER_TURN = 16 * 1024 };
+enum { BYTES_PER_TURN = 16 * 1024, MAX_PARTS = 65536 };
 
 struct perf_data_part {
     struct input input;
@@ -17,20 +18,46 @@ struct perf_data_part {
 
 typedef ARRAY(struct perf_data_part *) part_list;
 
+/* There is a file for each buffer. Where the recording does not count those, the highest number in
+ * the directory does. */
+static uint64_t count_parts(const struct perf_reader *reader, const char *path)
+{
+    uint64_t count = reader->buffer_count, number;
+    DIR *directory = opendir(path);
+
+    if (!directory)
+        fail_errno("%s", path);
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        struct text name = text_of(entry->d_name);
+
+        if (text_take_prefix(&name, "data.") && text_to_decimal(name, &number))
+            count = MAX(count, number + 1);
+    }
+    closedir(directory);
+    if (count > MAX_PARTS)
+        fail("%s: it has more than the limit of %d files", path, MAX_PARTS);
+    return count;
+}
+
 static void open_parts(struct perf_reader *reader, const char *directory, bool may_be_cut,
                        part_list *parts)
 {
-    for (bool found = true; found;) {
-        char *path = xasprintf("%s/data.%zu", directory, parts->count);
+    for (uint64_t i = 0, count = count_parts(reader, directory); i < count; i++) {
+        char *path = xasprintf("%s/data.%ju", directory, (uintmax_t)i);
 
-        found = access(path, F_OK) == 0;
-        if (found) {
+        if (access(path, F_OK) == 0) {
             struct perf_data_part *part = xcalloc(1, sizeof *part);
 
             input_open(&part->input, arena_copy(&reader->part_names, path, strlen(path)));
             part->source = (struct record_source){
                 .input = &part->input, .end = UNTIL_END_OF_FILE, .may_be_cut = may_be_cut};
             array_push(parts, part);
+        } else if (reader->consumer.fragment) {
+            remark("%s is missing; the other files are used", path);
+        } else {
+            fail("%s is missing, and with it a part of the samples; copy the whole directory "
+                 "again, or give --fragment to use what there is",
+                 path);
         }
         free(path);
     }

@@ -145,6 +145,19 @@ uint64_t event_record_time(const struct perf_event *event, const struct perf_rec
     return word_from_end(record, after, "time");
 }
 
+uint32_t event_record_thread(const struct perf_event *event, const struct perf_record *record)
+{
+    uint64_t type = event->sample_type;
+
+    if (!(type & PERF_SAMPLE_TID) || !event->sample_id_all)
+        return UINT32_MAX;
+
+    size_t after = size_of_fields(type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                            PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+
+    return (uint32_t)(word_from_end(record, after, "thread id") >> 32);
+}
+
 static const char *take(const struct perf_record *record, size_t *at, uint64_t count,
                         size_t item_size, const char *field)
 {

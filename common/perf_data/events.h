@@ -48,6 +48,9 @@ struct perf_event *events_of_record(const struct perf_events *events,
 
 /* 0 if the record has no time. */
 uint64_t event_record_time(const struct perf_event *event, const struct perf_record *record);
+/* The thread of a record that is no sample; UINT32_MAX if it is not recorded. */
+uint32_t event_record_thread(const struct perf_event *event, const struct perf_record *record);
+
 void event_read_sample(const struct perf_event *event, const struct perf_record *record,
                        struct sample_fields *fields);
 

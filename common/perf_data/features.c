@@ -1,7 +1,7 @@
 /* The parts of perf.data that describe the recording: build-ids, events and their names. */
 #include "common/perf_data/reader.h"
 
-enum { EVENT_UPDATE_NAME = 2 };
+enum { EVENT_UPDATE_NAME = 2, BUILD_ID_PATH_AT = 36 };
 
 void perf_reader_select_event(struct perf_reader *reader, struct perf_event *event)
 {
@@ -12,8 +12,8 @@ void perf_reader_select_event(struct perf_reader *reader, struct perf_event *eve
 
 void perf_reader_take_build_id(struct perf_reader *reader, const struct perf_record *record)
 {
-    enum { ID_AT = 12, SIZE_AT = ID_AT + BUILD_ID_MAX_SIZE, PATH_AT = 36 };
-    struct text path = record_string(record, PATH_AT, "path");
+    enum { ID_AT = 12, SIZE_AT = ID_AT + BUILD_ID_MAX_SIZE };
+    struct text path = record_string(record, BUILD_ID_PATH_AT, "path");
     struct perf_build_id id = {.size = BUILD_ID_MAX_SIZE, .padded = true};
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
@@ -33,8 +33,18 @@ void perf_reader_take_build_id(struct perf_reader *reader, const struct perf_rec
 
 static void take_build_ids(struct perf_reader *reader, struct cursor *section)
 {
+    static const uint8_t uncounted[BUILD_ID_PATH_AT];
+
     while (cursor_left(section)) {
         size_t start = section->position;
+
+        /* perf 6.12 follows each entry with zeros that its size does not count. */
+        if (cursor_left(section) >= sizeof uncounted &&
+            !memcmp(section->data + start, uncounted, sizeof uncounted)) {
+            section->position += sizeof uncounted;
+            continue;
+        }
+
         const char *header = (const char *)cursor_bytes(section, RECORD_HEADER_SIZE, "a build-id");
         struct perf_record record = record_at(header, section->name, start);
 
@@ -94,6 +104,18 @@ static void take_attribute(struct perf_reader *reader, const struct perf_record 
     perf_reader_select_event(reader, events_add(&reader->events, attribute, ids));
 }
 
+/* Each entry is an event id, the number of its buffer, a CPU and a thread. */
+static void take_id_index(struct perf_reader *reader, const struct perf_record *record)
+{
+    enum { COUNT_AT = 8, ENTRIES_AT = 16, ENTRY_SIZE = 4 * WORD };
+    uint64_t count = record_u64(record, COUNT_AT, "number of ids");
+    const char *entries = record_items(record, ENTRIES_AT, count, ENTRY_SIZE, "ids");
+
+    for (size_t i = 0; i < count; i++)
+        reader->buffer_count =
+            MAX(reader->buffer_count, load_u64(entries + i * ENTRY_SIZE + WORD) + 1);
+}
+
 void perf_reader_take_header_record(struct perf_reader *reader, const struct perf_record *record)
 {
     enum { KIND_AT = 8, BODY_AT = 16, NAME_AT = 24 };
@@ -104,6 +126,12 @@ void perf_reader_take_header_record(struct perf_reader *reader, const struct per
         break;
     case TOOL_RECORD_BUILD_ID:
         perf_reader_take_build_id(reader, record);
+        break;
+    case TOOL_RECORD_ID_INDEX:
+        take_id_index(reader, record);
+        break;
+    case TOOL_RECORD_AUXTRACE_INFO:
+        reader->has_arm_spe = record_u32(record, KIND_AT, "kind") == AUXTRACE_ARM_SPE;
         break;
     case TOOL_RECORD_FEATURE: {
         uint64_t feature = record_u64(record, KIND_AT, "feature");

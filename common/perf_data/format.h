@@ -9,7 +9,7 @@
 #define PERF_DATA_MAGIC "PERFILE2"
 
 /* Newer types of the kernel's, and their flags. */
-enum { KERNEL_RECORD_KSYMBOL = 17, KSYMBOL_UNREGISTER = 1 };
+enum { KERNEL_RECORD_KSYMBOL = 17, KERNEL_RECORD_CALLCHAIN_DEFERRED = 22, KSYMBOL_UNREGISTER = 1 };
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 /* Types that perf adds to the kernel's. */
@@ -18,6 +18,8 @@ enum {
     TOOL_RECORD_TRACING_DATA = 66,
     TOOL_RECORD_BUILD_ID = 67,
     TOOL_RECORD_FINISHED_ROUND = 68,
+    TOOL_RECORD_ID_INDEX = 69,
+    TOOL_RECORD_AUXTRACE_INFO = 70,
     TOOL_RECORD_AUXTRACE = 71,
     TOOL_RECORD_EVENT_UPDATE = 78,
     TOOL_RECORD_FEATURE = 80,
@@ -36,6 +38,15 @@ enum {
 
 /* Flags in a record's header. */
 enum { MISC_MMAP_BUILD_ID = 1 << 14, MISC_BUILD_ID_SIZE = 1 << 15 };
+
+enum { AUXTRACE_ARM_SPE = 4 };
+
+/* In the third word of a branch entry. The two bits of BRANCH_SPECULATION hold one value. */
+#define BRANCH_IN_TRANSACTION (UINT64_C(1) << 2)
+#define BRANCH_ABORT (UINT64_C(1) << 3)
+#define BRANCH_SPECULATION (UINT64_C(3) << 24)
+#define BRANCH_WRONG_PATH (UINT64_C(1) << 24)
+#define BRANCH_NOT_TAKEN (UINT64_C(1) << 33)
 
 enum { BUILD_ID_MAX_SIZE = 20 };
 

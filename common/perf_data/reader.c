@@ -200,6 +200,7 @@ void perf_reader_take_record(struct perf_reader *reader, const struct perf_recor
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
     case KERNEL_RECORD_KSYMBOL:
+    case KERNEL_RECORD_CALLCHAIN_DEFERRED:
         enqueue(reader, record);
         break;
     case PERF_RECORD_LOST:
@@ -272,6 +273,8 @@ static void read_file_form(struct perf_reader *reader, struct input *input, cons
     uint64_t end = finished ? file.records.offset + file.records.size : UNTIL_END_OF_FILE;
     read_records(reader, &(struct record_source){
                              .input = input, .end = end, .may_be_cut = fragment || !finished});
+    if (!split)
+        reader->buffer_count = 0; /* Its buffers have no files of their own. */
     if (directory)
         perf_reader_read_directory(reader, directory, fragment || !finished);
     if (!*reader->consumer.has_enough)

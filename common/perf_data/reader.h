@@ -12,7 +12,7 @@ struct perf_consumer {
     void *state;
     bool (*selects_event)(void *state, struct text name);
     void (*take_build_id)(void *state, struct text path, const struct perf_build_id *id);
-    /* Gets samples, mappings, kernel symbols and the changes to threads. */
+    /* Gets samples, deferred call chains, mappings, kernel symbols and the changes to threads. */
     void (*take_record)(void *state, const struct perf_record *record);
     const bool *has_enough; /* Once this is true, the rest of the file is left unread. */
 
@@ -31,7 +31,8 @@ struct perf_reader {
     struct time_order order;
     size_t branch_events; /* How many selected events have branches. */
     uint64_t lost_records, lost_samples, samples_without_event;
-    bool has_hardware_trace;
+    uint64_t buffer_count; /* How many perf recorded into; 0 if the file does not say. */
+    bool has_hardware_trace, has_arm_spe;
     struct arena part_names;
 };
 

@@ -8,9 +8,10 @@
 
 enum instruction_kind {
     INSTRUCTION_PLAIN,
-    INSTRUCTION_NOP,     /* Also padding. */
-    INSTRUCTION_TRAP,    /* ud2, int3, hlt, brk, udf. */
-    INSTRUCTION_INVALID, /* One byte that starts no instruction. */
+    INSTRUCTION_NOP,          /* Also padding. */
+    INSTRUCTION_CALL_PADDING, /* The rest of a call that the kernel may have shortened. */
+    INSTRUCTION_TRAP,         /* ud2, int3, hlt, brk, udf. */
+    INSTRUCTION_INVALID,      /* One byte that starts no instruction. */
     /* The rest are branches. */
     INSTRUCTION_CONDITIONAL,
     INSTRUCTION_JUMP,

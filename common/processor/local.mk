@@ -6,4 +6,6 @@ libcommon_a_SOURCES += \
 	common/processor/processor.c \
 	common/processor/processor.h \
 	common/processor/x86_64.c \
+	common/processor/x86_64_apx.c \
+	common/processor/x86_64_apx.h \
 	common/processor/x86_64_operation.c

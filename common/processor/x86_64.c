@@ -1,5 +1,6 @@
 #include "common/base/array.h"
 #include "common/processor/processor.h"
+#include "common/processor/x86_64_apx.h"
 
 #include <Zydis/Decoder.h>
 #include <elf.h>
@@ -37,7 +38,7 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-static struct instruction decode(struct text code, uint64_t address)
+static struct instruction decode_known(struct text code, uint64_t address)
 {
     ZydisDecoder decoder;
     ZydisDecodedInstruction decoded;
@@ -56,6 +57,33 @@ static struct instruction decode(struct text code, uint64_t address)
         instruction.target = address + decoded.length + decoded.raw.imm[0].value.u;
     return instruction;
 }
+
+static struct instruction decode(struct text code, uint64_t address)
+{
+    enum { JMPABS_SIZE = 11 };
+    struct instruction instruction = decode_known(code, address);
+    char older[X86_MAX_SIZE];
+    size_t size;
+    bool shorter;
+
+    if (instruction.kind != INSTRUCTION_INVALID)
+        return instruction;
+    if (code.size >= JMPABS_SIZE && memcmp(code.data, "\xd5\x00\xa1", 3) == 0)
+        return (struct instruction){address, .size = JMPABS_SIZE,
+                                    .kind = INSTRUCTION_INDIRECT_JUMP};
+    if (rex2_as_rex(code, older, &size, &shorter)) {
+        instruction = decode_known((struct text){older, size}, address + shorter);
+        instruction.address = address;
+        instruction.size += shorter && instruction.kind != INSTRUCTION_INVALID;
+    } else if ((size = evex_size(code))) {
+        instruction =
+            (struct instruction){address, .size = (uint8_t)size, .kind = INSTRUCTION_PLAIN};
+    }
+    return instruction;
+}
+
+/* APX marks a push and its pop as a pair with this prefix. */
+#define PAIRED "\xd5\x08"
 
 static bool moves_stack(struct text bytes)
 {
@@ -76,6 +104,7 @@ static bool follows_push(const char *code, const struct instruction *instruction
         size_t size = (instruction - back)->size;
         struct text bytes = {code -= size, size};
 
+        text_take_prefix(&bytes, PAIRED);
         if (moves_stack(bytes))
             return text_is(bytes, "\x55");
     }
@@ -86,6 +115,7 @@ static enum frame_change frame_change(struct text code, const struct instruction
                                       size_t preceding)
 {
     code.size = instruction->size;
+    text_take_prefix(&code, PAIRED);
     if (text_is(code, "\x5d") || text_is(code, "\xc9")) /* pop %rbp, leave */
         return FRAME_TORN_DOWN;
     if (text_is(code, "\x48\x89\xe5") || text_is(code, "\x48\x8b\xec")) /* mov %rsp, %rbp */

@@ -144,8 +144,10 @@ struct operation operation_x86_64(struct text code, uint64_t address)
 
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &decoded.instruction,
-                                           decoded.operands)))
+                                           decoded.operands))) {
+        operation.written = UINT32_MAX; /* It may be one that Zydis does not know yet. */
         return operation;
+    }
     decoded.next = address + decoded.instruction.length;
     for (size_t i = 0; i < decoded.instruction.operand_count; i++) {
         uint8_t number = operand_register(&decoded.operands[i]);

@@ -48,6 +48,7 @@ static void refuse_other_formats(struct input *input)
 {
     struct text head = input_peek(input, 8);
 
+    input_refuse_compressed(input);
     if (text_take_prefix(&head, "PERFILE2"))
         fail("%s: this is a perf recording, not a stream; run perf2ranges on it first",
              input->name);

@@ -45,8 +45,8 @@ static void take_binary_record(struct binary_samples *entry, const struct record
     } else if (record->type == RECORD_SYMBOLIZED) {
         entry->symbolized = count_add(entry->symbolized, record->count);
         entry->was_symbolized = true;
-    } else if (!entry->path ||
-               text_compare(label_text(record->label), label_text(entry->path)) < 0) {
+    } else if (record->label->size && (!entry->path || text_compare(label_text(record->label),
+                                                                    label_text(entry->path)) < 0)) {
         entry->path = record->label;
     }
 }

@@ -19,6 +19,8 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/perf_input.c \
 	filters/perf2ranges/perf_input.h \
 	filters/perf2ranges/perf_remarks.c \
+	filters/perf2ranges/range_text.c \
+	filters/perf2ranges/range_text.h \
 	filters/perf2ranges/recording.c \
 	filters/perf2ranges/recording.h \
 	filters/perf2ranges/recording_write.c \

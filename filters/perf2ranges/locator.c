@@ -1,5 +1,6 @@
 #include "filters/perf2ranges/locator.h"
 
+#include "common/perf_data/events.h"
 #include "common/perf_data/record.h"
 
 static bool search(struct locator *locator, uint64_t address)
@@ -37,16 +38,43 @@ static bool cannot_repeat(const struct mapped_branch *branch)
     return branch->from.binary != branch->to.binary || branch->to.offset > branch->from.offset;
 }
 
-void locate_branches(struct locator *locator, const char *entries, size_t count, size_t stride,
+/* An abort undoes its transaction, which the older entries up to its start belong to. Only its
+ * target is kept, so that no range leads into it. Returns false if nothing is kept of the entry. */
+static bool apply_flags(struct sample *sample, uint64_t flags, bool *in_aborted, uint64_t *from)
+{
+    if ((flags & BRANCH_SPECULATION) == BRANCH_WRONG_PATH) {
+        sample->left_out.wrong_path++;
+        return false;
+    }
+    if (flags & BRANCH_NOT_TAKEN) {
+        sample->left_out.not_taken++;
+        return false;
+    }
+    *in_aborted = flags & BRANCH_ABORT || (*in_aborted && flags & BRANCH_IN_TRANSACTION);
+    sample->left_out.aborted += *in_aborted;
+    if (flags & BRANCH_ABORT)
+        *from = UINT64_MAX; /* No mapping covers it. */
+    return !*in_aborted || flags & BRANCH_ABORT;
+}
+
+void locate_branches(struct locator *locator, const char *entries, size_t count,
                      struct sample *sample)
 {
+    const uint64_t unusual = BRANCH_ABORT | BRANCH_WRONG_PATH | BRANCH_NOT_TAKEN;
     struct mapped_branch *branch = sample->branches;
     struct perf_mapping usual = locator->recent;
     uint64_t newer_from = 0, newer_to = 0;
+    bool in_aborted = false;
 
-    sample->repeats = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t from = load_u64(entries + i * stride), to = load_u64(entries + i * stride + WORD);
+    sample->left_out = (struct left_out_entries){0};
+    for (const char *entry = entries; count--; entry += BRANCH_ENTRY_SIZE) {
+        uint64_t from = load_u64(entry), to = load_u64(entry + WORD),
+                 flags = load_u64(entry + 2 * WORD);
+
+        if (__builtin_expect(flags & unusual || in_aborted, false) &&
+            !apply_flags(sample, flags, &in_aborted, &from))
+            continue;
+
         /* Tight loops make these hard to predict, hence the operators that do not branch. */
         bool same = (from == newer_from) & (to == newer_to);
 
@@ -62,7 +90,7 @@ void locate_branches(struct locator *locator, const char *entries, size_t count,
         branch->from = locate(locator, from);
         usual = locator->recent;
         if (same && cannot_repeat(branch))
-            sample->repeats++;
+            sample->left_out.repeats++;
         else
             branch++;
     }

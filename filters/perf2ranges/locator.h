@@ -15,10 +15,11 @@ struct locator {
 
 struct mapped_address locate(struct locator *locator, uint64_t address);
 
-/* Sets the sample's branches from at most SAMPLE_MAX_BRANCHES entries, `stride` bytes apart, that
- * start with a source and a target. It leaves out the slots that hardware has not filled, and the
- * entries that repeat their neighbour although they cannot have run twice in a row. */
-void locate_branches(struct locator *locator, const char *entries, size_t count, size_t stride,
+/* Sets the sample's branches from at most SAMPLE_MAX_BRANCHES entries as perf.data has them: a
+ * source, a target and flags. It leaves out the slots that hardware has not filled, the entries
+ * that repeat their neighbour although they cannot have run twice in a row, and those whose flags
+ * show that the program did not take them. */
+void locate_branches(struct locator *locator, const char *entries, size_t count,
                      struct sample *sample);
 
 #endif

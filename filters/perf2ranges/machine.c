@@ -63,8 +63,8 @@ bool is_anonymous(struct text path)
 }
 
 /* A kernel's mapping is named after a symbol, and its "offset" is where that symbol was loaded. */
-static void place_kernel(struct perf_machine *machine, const struct mmap_event *event,
-                         struct text symbol, struct perf_mapping *mapping)
+static void identify_kernel(struct perf_machine *machine, const struct mmap_event *event,
+                            struct text symbol, struct perf_mapping *mapping)
 {
     if (!event->offset) { /* kptr_restrict hides it, and the start and size too. */
         mapping->binary = binaries_add_kernel(&machine->binaries, text_of(""), &event->id);
@@ -83,32 +83,41 @@ static void place_kernel(struct perf_machine *machine, const struct mmap_event *
     mapping->offset = mapping->start - event->offset;
 }
 
-/* A program that moves its code to huge pages maps memory over its own file, and copies it in. */
+/* A program that moves its code to huge pages maps memory over its own file, and copies it in. perf
+ * records no unmapping, so other memory may take the address of a library that was closed; but it
+ * is then neither that large nor of just the same bounds. */
 static const struct perf_mapping *find_copied_code(const struct perf_machine *machine,
                                                    const struct mmap_event *event)
 {
     const struct perf_task *process = machine_task(machine, event->task.pid);
+    const struct perf_mapping *old =
+        process && !event->in_kernel ? space_find(process->space, event->start) : NULL;
+    struct text path = event->path;
 
-    if (!process || event->in_kernel || (event->start | event->size) % HUGE_PAGE_SIZE)
-        return NULL;
-    const struct perf_mapping *old = space_find(process->space, event->start);
     if (!old || old->offset == old->start || event->size > old->size - (event->start - old->start))
         return NULL;
-    return old;
+    if (is_anonymous(path))
+        return event->size >= HUGE_PAGE_SIZE || event->size == old->size ? old : NULL;
+
+    bool in_memory =
+        text_take_prefix(&path, "/memfd:") || memmem(path.data, path.size, "/libhugetlbfs.", 14);
+
+    return in_memory && !event->id.size && (event->start | event->size) % HUGE_PAGE_SIZE == 0
+               ? old
+               : NULL;
 }
 
-static void place(struct perf_machine *machine, const struct mmap_event *event,
-                  struct perf_mapping *mapping)
+static void identify(struct perf_machine *machine, const struct mmap_event *event,
+                     struct perf_mapping *mapping)
 {
     struct text path = event->path;
     char map_file[sizeof "/tmp/perf-4294967295.map"];
 
     if (event->in_kernel && text_take_prefix(&path, KERNEL_PATH)) {
-        place_kernel(machine, event, path, mapping);
+        identify_kernel(machine, event, path, mapping);
         return;
     }
-    const struct perf_mapping *copied =
-        is_anonymous(path) ? find_copied_code(machine, event) : NULL;
+    const struct perf_mapping *copied = find_copied_code(machine, event);
     if (copied) {
         mapping->binary = copied->binary;
         mapping->offset = copied->offset + (event->start - copied->start);
@@ -132,7 +141,7 @@ struct perf_mapping machine_map(struct perf_machine *machine, const struct mmap_
                                    .offset = event->offset,
                                    .pid = event->task.pid};
 
-    place(machine, event, &mapping);
+    identify(machine, event, &mapping);
     if (event->in_kernel) {
         space_map(&machine->kernel, mapping);
     } else {

@@ -2,11 +2,10 @@
 #include "common/base/count.h"
 #include "filters/perf2ranges/listing.h"
 #include "filters/perf2ranges/perf_input.h"
+#include "filters/perf2ranges/range_text.h"
 #include "filters/perf2ranges/script.h"
 
 #include <sys/stat.h>
-
-#define INJECT_STEP "perf inject --itrace=i100usle --strip -i perf.data -o decoded.data"
 
 struct perf2ranges_job {
     struct perf2ranges_options options;
@@ -17,19 +16,17 @@ struct perf2ranges_job {
     uint64_t samples;
 };
 
-static void refuse_archive(struct input *input)
+static void refuse_other_files(struct input *input)
 {
     static const struct {
         const char *magic, *remedy;
     } kinds[] = {
-        {"\x1f\x8b", "compressed; pipe it through zcat"},
-        {"\x28\xb5\x2f\xfd", "compressed; pipe it through zstdcat"},
-        {"\xfd\x37zXZ", "compressed; pipe it through xzcat"},
         {"\177ELF", "a program, not a recording; give the perf.data that perf record wrote"},
         {STREAM_OPENING, "a stream already; give it to the next stage"},
     };
     struct text head = input_peek(input, sizeof STREAM_OPENING);
 
+    input_refuse_compressed(input);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_take_prefix(&head, kinds[i].magic))
             fail("%s: this is %s", input->name, kinds[i].remedy);
@@ -45,9 +42,11 @@ static void read_recording(struct recording *recording, const char *path)
     struct input input;
 
     input_open(&input, inner ?: path);
-    refuse_archive(&input);
+    refuse_other_files(&input);
     if (input_is_perf_data(&input))
         perf_input_read(recording, &input, is_directory ? path : NULL);
+    else if (input_is_range_text(&input))
+        range_text_read(recording, &input);
     else
         script_read(recording, &input);
     input_close(&input);
@@ -57,7 +56,13 @@ static void read_recording(struct recording *recording, const char *path)
 static void remark_on_contents(const struct recording *recording, const char *name)
 {
     if (recording->has_hardware_trace && (!recording->samples || !recording->has_branches))
-        remark("%s: its hardware trace is not decoded here; first run " INJECT_STEP, name);
+        remark(
+            "%s: its hardware trace is not decoded here; first run perf inject %s --strip -i "
+            "perf.data -o decoded.data%s",
+            name, recording->has_arm_spe ? "--itrace=i1i" : "--itrace=i100usle",
+            recording->has_arm_spe
+                ? ", and convert that like timer samples, since Arm SPE samples single instructions"
+                : "");
     if (recording->samples)
         return;
     if (recording->samples_not_selected)
@@ -139,7 +144,8 @@ int main(int argc, char **argv)
         .synopsis = "[--list | --describe] [--no-stacks] [--no-branches] [-p PID,...] "
                     "[-c NAME,...] [-e NAME,...] [--sort-buffer MIB] [--fragment] [-o FILE] "
                     "[RECORDING...]",
-        .summary = "Turn perf.data, or the text of perf script, into addresses in binaries.",
+        .summary =
+            "Turn perf.data, or the text of perf script or AutoFDO, into addresses in binaries.",
         .options = options,
         .features = CLI_FILTER,
     };

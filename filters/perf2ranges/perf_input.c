@@ -72,13 +72,17 @@ static bool is_selected(const struct recording *recording, const struct perf_eve
     return task && options_select_command(options, text_of(task->command));
 }
 
-static void add_frames(struct sample *sample, const struct sample_fields *fields,
-                       struct locator *locator)
+struct frame_words {
+    const char *words;
+    uint64_t count;
+};
+
+static void add_frames(struct sample *sample, struct frame_words frames, struct locator *locator)
 {
     bool in_guest = false;
 
-    for (size_t i = 0; i < fields->frame_count; i++) {
-        uint64_t address = load_u64(fields->frames + i * WORD);
+    for (size_t i = 0; i < frames.count && sample->frame_count < SAMPLE_MAX_FRAMES; i++) {
+        uint64_t address = load_u64(frames.words + i * WORD);
 
         if (address == CONTEXT_USER_DEFERRED) /* A cookie follows, not an address. */
             return;
@@ -102,38 +106,106 @@ static struct mapped_address locate_ip(struct locator *locator, unsigned mode, u
     return address;
 }
 
-static void apply_sample(struct perf_input *input, const struct perf_record *record)
+/* `deferred` is the rest of its call chain, if that came in a record of its own. */
+static void apply_sample(struct perf_input *input, const struct perf_record *record,
+                         struct perf_event *event, const struct sample_fields *fields,
+                         struct frame_words deferred)
 {
     struct recording *recording = input->recording;
     struct perf_machine *machine = &recording->machine;
-    struct perf_event *event = events_of_record(&input->reader.events, record);
     struct sample *sample = recording->sample;
-    struct sample_fields fields;
     struct locator locator = {0};
 
-    event_read_sample(event, record, &fields);
-    if (!is_selected(recording, event, &fields)) {
-        recording_skip(recording, BINARY_UNKNOWN, SKIP_NOT_SELECTED, 1);
-        return;
-    }
     if (mode_of(record) < PERF_RECORD_MISC_HYPERVISOR) {
-        const struct perf_task *process = machine_task(machine, fields.pid);
+        const struct perf_task *process = machine_task(machine, fields->pid);
 
         locator.spaces[0] = process ? process->space : NULL;
         locator.spaces[1] = machine->kernel;
     }
     sample->count = 1;
-    sample->moment = fields.time ? hash_word(hash_word(0, fields.time), fields.tid) : 0;
-    sample->ip = locate_ip(&locator, mode_of(record), fields.ip);
+    sample->moment = fields->time ? hash_word(hash_word(0, fields->time), fields->tid) : 0;
+    sample->ip = locate_ip(&locator, mode_of(record), fields->ip);
     sample->branches_expected = input->reader.branch_events > 0;
     sample->frame_count = 0;
-    if (!recording->options->no_stacks && !event->user_stack_missing)
-        add_frames(sample, &fields, &locator);
-    locate_branches(&locator, fields.branches,
-                    event_has_all_branches(event) ? fields.branch_count : 0, BRANCH_ENTRY_SIZE,
-                    sample);
+    if (!recording->options->no_stacks && !event->user_stack_missing) {
+        add_frames(sample, (struct frame_words){fields->frames, fields->frame_count}, &locator);
+        add_frames(sample, deferred, &locator);
+    }
+    locate_branches(&locator, fields->branches,
+                    event_has_all_branches(event) ? fields->branch_count : 0, sample);
     event->samples++;
     recording_add(recording);
+}
+
+/* From Linux 6.19, the kernel may walk a user stack only as the thread leaves the kernel. The
+ * samples until then end with a cookie, and wait here for the record that has it too. */
+struct deferred_samples {
+    uint32_t key; /* The thread. */
+    uint64_t cookie;
+    struct buffer records;
+};
+
+/* `frames` is empty if the awaited record never came. */
+static void release_deferred(struct perf_input *input, struct deferred_samples *waiting,
+                             struct frame_words frames)
+{
+    for (size_t at = 0; at < waiting->records.size;) {
+        struct perf_record record = record_at(waiting->records.data + at, input->reader.name, 0);
+        struct perf_event *event = events_of_record(&input->reader.events, &record);
+        struct sample_fields fields;
+
+        event_read_sample(event, &record, &fields);
+        apply_sample(input, &record, event, &fields, frames);
+        if (!frames.words)
+            recording_skip(input->recording, BINARY_UNKNOWN, SKIP_DEFERRED_STACK, 1);
+        at += record.size;
+    }
+    buffer_deinit(&waiting->records);
+}
+
+static void take_deferred_chain(struct perf_input *input, const struct perf_record *record)
+{
+    enum { COOKIE_AT = 8, COUNT_AT = 16, FRAMES_AT = 24 };
+    const struct perf_event *event = events_of_record(&input->reader.events, record);
+    uint32_t thread = event ? event_record_thread(event, record) : NO_PID;
+    struct deferred_samples *waiting = table_find(&input->deferred, &thread);
+    struct frame_words frames = {.count = record_u64(record, COUNT_AT, "call chain")};
+
+    frames.words = record_items(record, FRAMES_AT, frames.count, WORD, "call chain");
+    if (waiting && waiting->cookie == record_u64(record, COOKIE_AT, "cookie"))
+        release_deferred(input, waiting, frames);
+}
+
+/* Returns false if the sample's call chain is whole. */
+static bool defer(struct perf_input *input, const struct perf_record *record,
+                  const struct sample_fields *fields)
+{
+    enum { MOST_WAITING_BYTES = 1024 * 1024 };
+
+    if (fields->frame_count < 2 || input->recording->options->no_stacks ||
+        load_u64(fields->frames + (fields->frame_count - 2) * WORD) != CONTEXT_USER_DEFERRED)
+        return false;
+
+    uint64_t cookie = load_u64(fields->frames + (fields->frame_count - 1) * WORD);
+    struct deferred_samples *waiting = table_insert(&input->deferred, &fields->tid);
+
+    if (waiting->cookie != cookie || waiting->records.size > MOST_WAITING_BYTES)
+        release_deferred(input, waiting, (struct frame_words){0});
+    waiting->cookie = cookie;
+    buffer_add(&waiting->records, record->data, record->size);
+    return true;
+}
+
+static void take_sample(struct perf_input *input, const struct perf_record *record)
+{
+    struct perf_event *event = events_of_record(&input->reader.events, record);
+    struct sample_fields fields;
+
+    event_read_sample(event, record, &fields);
+    if (!is_selected(input->recording, event, &fields))
+        recording_skip(input->recording, BINARY_UNKNOWN, SKIP_NOT_SELECTED, 1);
+    else if (!defer(input, record, &fields))
+        apply_sample(input, record, event, &fields, (struct frame_words){0});
 }
 
 static void take_record(void *context, const struct perf_record *record)
@@ -143,7 +215,10 @@ static void take_record(void *context, const struct perf_record *record)
 
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        apply_sample(input, record);
+        take_sample(input, record);
+        break;
+    case KERNEL_RECORD_CALLCHAIN_DEFERRED:
+        take_deferred_chain(input, record);
         break;
     case PERF_RECORD_COMM:
         machine_rename(machine, task_at(record, 8, 12), record_string(record, 16, "command"),
@@ -182,7 +257,8 @@ static void take_build_id(void *state, struct text path, const struct perf_build
 void perf_input_read(struct recording *recording, struct input *file, const char *directory)
 {
     const struct perf2ranges_options *options = recording->options;
-    struct perf_input input = {.recording = recording};
+    struct perf_input input = {.recording = recording,
+                               .deferred = TABLE_OF(struct deferred_samples)};
 
     input.reader.consumer = (struct perf_consumer){
         &input,
@@ -197,7 +273,11 @@ void perf_input_read(struct recording *recording, struct input *file, const char
         .sort_buffer_mib = options->sort_buffer_mib,
     };
     perf_reader_read(&input.reader, file, directory);
+    TABLE_EACH(struct deferred_samples, waiting, &input.deferred)
+        release_deferred(&input, waiting, (struct frame_words){0});
+    table_deinit(&input.deferred);
     recording->has_hardware_trace = input.reader.has_hardware_trace;
+    recording->has_arm_spe = input.reader.has_arm_spe;
     perf_input_report(&input);
     perf_reader_deinit(&input.reader);
 }

@@ -13,6 +13,7 @@ void perf_input_read(struct recording *recording, struct input *file, const char
 struct perf_input {
     struct recording *recording; /* Borrowed. */
     struct perf_reader reader;
+    struct table deferred; /* Of struct deferred_samples. */
 };
 
 /* Says what the user should know, once all is read. */

@@ -1,20 +1,35 @@
 /* Warnings about a perf.data file that was usable, but may not be what the user meant. */
 #include "filters/perf2ranges/perf_input.h"
 
+/* A hybrid processor counts one event on each kind of core, as cpu_core/cycles/ and
+ * cpu_atom/cycles/. This gives the part after the kind. */
+static const char *name_on_any_core(const struct perf_event *event)
+{
+    const char *slash = strchr(event->name, '/');
+    bool names_core = strncmp(event->name, "cpu_", 4) == 0 || strncmp(event->name, "armv", 4) == 0;
+
+    return slash && names_core ? slash : event->name;
+}
+
 static void remark_on_events(const struct perf_input *input)
 {
     const struct perf2ranges_options *options = input->recording->options;
     bool filtered = false, stacks_missing = false;
     struct buffer names = {0};
+    const char *first = NULL;
     size_t sampled = 0;
+    bool differ = false;
 
     ARRAY_EACH(event, &input->reader.events.all) {
         if (!event->samples)
             continue;
         filtered |= event->sample_type & PERF_SAMPLE_BRANCH_STACK && !event_has_all_branches(event);
         stacks_missing |= event->user_stack_missing;
-        if (!input->recording->has_branches || event_has_all_branches(event))
-            buffer_printf(&names, "%s%s", sampled++ ? ", " : "", event->name);
+        if (input->recording->has_branches && !event_has_all_branches(event))
+            continue;
+        buffer_printf(&names, "%s%s", sampled++ ? ", " : "", event->name);
+        first = first ?: name_on_any_core(event);
+        differ |= strcmp(first, name_on_any_core(event)) != 0;
     }
     if (filtered && !options->no_branches)
         remark("%s: the branch entries are of chosen kinds only and give no ranges, so they are "
@@ -24,7 +39,7 @@ static void remark_on_events(const struct perf_input *input)
         remark("%s: the stacks are ignored, since the kernel did not walk them; record with "
                "--call-graph fp",
                input->reader.name);
-    if (sampled > 1 && !options->events.count)
+    if (differ && !options->events.count)
         remark("%s: the samples of %zu events are added up (%.*s); --event chooses",
                input->reader.name, sampled, TEXT_SHOWN(buffer_text(&names)));
     buffer_deinit(&names);

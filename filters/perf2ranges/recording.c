@@ -45,26 +45,34 @@ void recording_skip(struct recording *recording, uint32_t binary, enum skip_reas
         recording->samples_not_selected = count_add(recording->samples_not_selected, count);
 }
 
-static void count_ip(struct recording *recording, const struct sample *sample)
+void recording_count_ip(struct recording *recording, struct mapped_address address, uint64_t count)
 {
-    struct ip_count *ip = table_insert(
-        &recording->ips, &(struct ip_count){.key = {sample->ip.offset, sample->ip.binary}});
+    struct ip_count *ip =
+        table_insert(&recording->ips, &(struct ip_count){.key = {address.offset, address.binary}});
 
-    ip->count = count_add(ip->count, sample->count);
+    ip->count = count_add(ip->count, count);
+}
+
+static void skip_entries(struct recording *recording, enum skip_reason reason, size_t entries)
+{
+    if (entries)
+        recording_skip(recording, recording->sample->ip.binary, reason,
+                       count_multiply(entries, recording->sample->count));
 }
 
 static void convert(struct recording *recording, const struct sample *sample)
 {
     bursts_add(&recording->bursts, sample);
-    if (sample->repeats)
-        recording_skip(recording, sample->ip.binary, SKIP_REPEAT,
-                       count_multiply(sample->repeats, sample->count));
+    skip_entries(recording, SKIP_REPEAT, sample->left_out.repeats);
+    skip_entries(recording, SKIP_WRONG_PATH, sample->left_out.wrong_path);
+    skip_entries(recording, SKIP_NOT_TAKEN, sample->left_out.not_taken);
+    skip_entries(recording, SKIP_ABORTED, sample->left_out.aborted);
     if (sample->frame_count && (sample->branch_count || !sample->branches_expected))
         recording_write_sample(recording);
     else if (sample->branch_count)
         traces_count(&recording->traces, sample);
     else
-        count_ip(recording, sample);
+        recording_count_ip(recording, sample->ip, sample->count);
 }
 
 void recording_add(struct recording *recording)
@@ -76,7 +84,8 @@ void recording_add(struct recording *recording)
     if (options->no_stacks)
         sample->frame_count = 0;
     if (options->no_branches) {
-        sample->branch_count = sample->repeats = 0;
+        sample->branch_count = 0;
+        sample->left_out = (struct left_out_entries){0};
         sample->branches_expected = false;
     }
     binary->samples = count_add(binary->samples, sample->count);

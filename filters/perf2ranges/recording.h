@@ -36,7 +36,7 @@ struct recording {
 
     uint64_t samples, samples_not_selected;
     bool has_branches, has_stacks;
-    bool has_hardware_trace;
+    bool has_hardware_trace, has_arm_spe;
     bool enough; /* The reader may stop. */
 
     struct bursts bursts;
@@ -55,11 +55,17 @@ void recording_deinit(struct recording *recording);
 
 /* Counts recording->sample, or writes it out if it has a stack. */
 void recording_add(struct recording *recording);
+void recording_count_ip(struct recording *recording, struct mapped_address address, uint64_t count);
 void recording_skip(struct recording *recording, uint32_t binary, enum skip_reason reason,
                     uint64_t count);
 
 /* recording_write.c */
 void recording_write_sample(struct recording *recording);
+/* These two are for input that is counted already. */
+void recording_write_range(struct recording *recording, struct mapped_address start, uint64_t end,
+                           uint64_t count);
+void recording_write_branch(struct recording *recording, struct mapped_address from,
+                            struct mapped_address to, uint64_t count);
 void recording_write_counts(struct recording *recording);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* A range, or a branch. */
 struct pair_count {
-    struct pair {
+    struct address_pair {
         uint64_t first, second;
         uint32_t first_binary, second_binary;
     } key;
@@ -75,7 +75,7 @@ void recording_write_sample(struct recording *recording)
                                 .count = sample->count});
 }
 
-static void add_pair(struct table *pairs, struct pair pair, uint64_t count)
+static void add_pair(struct table *pairs, struct address_pair pair, uint64_t count)
 {
     struct pair_count *entry = table_insert(pairs, &pair);
 
@@ -93,20 +93,44 @@ static void add_range(struct recording *recording, struct table *ranges, const s
     if (reason)
         recording_skip(recording, trace->to_binary, reason, trace->count);
     else
-        add_pair(ranges, (struct pair){trace->to, trace->end, trace->to_binary, trace->to_binary},
+        add_pair(ranges,
+                 (struct address_pair){trace->to, trace->end, trace->to_binary, trace->to_binary},
                  trace->count);
+}
+
+static void write_pair(struct recording *recording, enum record_type type, struct address_pair pair,
+                       uint64_t count)
+{
+    struct record record = {type, .from = pair.first, .to = pair.second, .count = count};
+
+    record.binary = key_of(recording, pair.first_binary);
+    record.to_binary = key_of(recording, pair.second_binary);
+    writer_put(recording->writer, &record);
+}
+
+void recording_write_range(struct recording *recording, struct mapped_address start, uint64_t end,
+                           uint64_t count)
+{
+    enum skip_reason reason = check_range_ends(true, true, start.offset, end);
+
+    if (reason)
+        recording_skip(recording, start.binary, reason, count);
+    else
+        write_pair(recording, RECORD_RANGE,
+                   (struct address_pair){start.offset, end, start.binary, start.binary}, count);
+}
+
+void recording_write_branch(struct recording *recording, struct mapped_address from,
+                            struct mapped_address to, uint64_t count)
+{
+    write_pair(recording, RECORD_BRANCH,
+               (struct address_pair){from.offset, to.offset, from.binary, to.binary}, count);
 }
 
 static void write_pairs(struct recording *recording, struct table *pairs, enum record_type type)
 {
-    TABLE_EACH(struct pair_count, pair, pairs) {
-        struct record record = {type, .from = pair->key.first, .to = pair->key.second,
-                                .count = pair->count};
-
-        record.binary = key_of(recording, pair->key.first_binary);
-        record.to_binary = key_of(recording, pair->key.second_binary);
-        writer_put(recording->writer, &record);
-    }
+    TABLE_EACH(struct pair_count, pair, pairs)
+        write_pair(recording, type, pair->key, pair->count);
     table_deinit(pairs);
 }
 
@@ -118,9 +142,10 @@ static void write_traces(struct recording *recording)
         add_range(recording, &pairs, trace);
     write_pairs(recording, &pairs, RECORD_RANGE);
     ARRAY_EACH(trace, &recording->traces.all)
-        add_pair(&pairs,
-                 (struct pair){trace->from, trace->to, trace->from_binary, trace->to_binary},
-                 trace->count);
+        add_pair(
+            &pairs,
+            (struct address_pair){trace->from, trace->to, trace->from_binary, trace->to_binary},
+            trace->count);
     write_pairs(recording, &pairs, RECORD_BRANCH);
 }
 

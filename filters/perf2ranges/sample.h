@@ -23,7 +23,10 @@ struct sample {
     uint64_t moment; /* A hash of its thread and time, or 0 if the time is unknown. */
     struct mapped_address ip;
     bool branches_expected; /* Others in the recording have them. */
-    size_t repeats;         /* Entries left out of `branches`. */
+    /* Entries left out of `branches`, by their reason. */
+    struct left_out_entries {
+        size_t repeats, wrong_path, not_taken, aborted;
+    } left_out;
     size_t frame_count, branch_count;
     struct mapped_address frames[SAMPLE_MAX_FRAMES];    /* Leaf first. */
     struct mapped_branch branches[SAMPLE_MAX_BRANCHES]; /* Newest first. */

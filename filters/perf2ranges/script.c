@@ -5,6 +5,7 @@
 
 #include "common/base/hash.h"
 #include "filters/perf2ranges/script_branches.h"
+#include "filters/perf2ranges/script_scan.h"
 
 enum {
     MAX_COMPLAINTS = 3,
@@ -71,12 +72,12 @@ static void start_locator(struct script *script, struct locator *locator)
 static void add_branches(struct script *script, struct text text, struct locator *locator)
 {
     struct sample *sample = script->recording->sample;
-    struct text rest = script_parse_branches(text, &script->scratch, locator, sample), word;
+    struct text rest =
+                    script_parse_branches(script->input, text, &script->scratch, locator, sample),
+                word;
 
     if (!text_take_word(&rest, &word) || word.data[word.size - 1] == ':') /* Another field. */
         return;
-    if (sample->branch_count + sample->repeats == SAMPLE_MAX_BRANCHES)
-        input_fail(script->input, "more than the limit of %d branch entries", SAMPLE_MAX_BRANCHES);
     script->damaged += text_take_prefix(&word, "0x"); /* No other field of perf's starts so. */
     complain(script, script->input->line, SKIP_MALFORMED_ENTRY,
              "a branch entry is not 0xFROM/0xTO; the rest of the line is left out");
@@ -237,6 +238,46 @@ static void take_fields(struct script *script, struct text head, struct text bra
         add_sample(script, fields.has_ip ? &fields.ip : NULL, branches);
 }
 
+/* perf puts blank lines only between samples, but editors and mail put them anywhere. A heading or
+ * a line of branches shows where a sample starts or ends; without them, only wider gaps can. */
+static bool has_spaced_frames(struct input *input)
+{
+    enum { HEAD_SIZE = 64 * 1024 };
+    struct text head = input_peek(input, HEAD_SIZE), line;
+    bool adjacent = false, wide_gaps = false, started = false;
+    size_t gap = 0;
+
+    head.size = MIN(head.size, HEAD_SIZE);
+    while (text_split(head, '\n', &line, &head)) {
+        text_take_suffix(&line, "\r");
+        if (!text_trim(line).size) {
+            gap++;
+            continue;
+        }
+        if (script_find_branches(line) < line.size)
+            return true;
+        adjacent |= started && !gap;
+        wide_gaps |= started && gap > 1;
+        started = true;
+        gap = 0;
+    }
+    return wide_gaps && !adjacent;
+}
+
+/* Blank lines end a sample, unless a frame or the branches of that same sample follow them. */
+static void take_gap(struct script *script, struct text head)
+{
+    struct text word;
+    uint64_t number;
+    bool indented = head.size && is_blank(head.data[0]);
+    bool continues = !text_take_word(&head, &word) || (indented && text_to_hex(word, &number));
+
+    if (!continues || script->frames_may_be_samples ||
+        !(script->heading.line || (script->spaced_frames && script->blank_lines == 1)))
+        end_sample(script);
+    script->blank_lines = 0;
+}
+
 static void take_line(struct script *script, struct text line)
 {
     static const char event_mark[] = "PERF_RECORD_";
@@ -246,11 +287,17 @@ static void take_line(struct script *script, struct text line)
                             ? memmem(head.data, head.size, event_mark, sizeof event_mark - 1)
                             : NULL;
 
+    if (!branches.size && !text_trim(head).size) {
+        script->blank_lines++;
+        return;
+    }
+    if (script->blank_lines)
+        take_gap(script, head);
     if (event) {
         end_sample(script);
         if (!script_take_event(script, text_after(line, (size_t)(event - line.data))))
             input_fail(script->input, "a malformed event; it should be as " RIGHT_FIELDS " prints");
-    } else if (!branches.size && (!text_trim(head).size || line.data[0] == '#')) {
+    } else if (!branches.size && line.data[0] == '#') {
         end_sample(script);
     } else if (!text_trim(head).size || take_frame(script, head)) {
         if (branches.size)
@@ -297,7 +344,7 @@ static void refuse_much_damage(const struct script *script)
 
 void script_read(struct recording *recording, struct input *input)
 {
-    struct script script = {recording, input, .any_process = NULL};
+    struct script script = {recording, input, .spaced_frames = has_spaced_frames(input)};
 
     script_frames_init(&script.frames, &recording->machine.binaries);
     space_map(&script.any_process,
@@ -309,6 +356,8 @@ void script_read(struct recording *recording, struct input *input)
         take_line(&script, line);
         script.last_line_size = line.size;
     }
+    if (script.blank_lines)
+        end_sample(&script);
     if (script.frames.pending.count && !script.frames_may_be_samples && recording->has_branches &&
         !recording->enough && !recording->options->fragment)
         input_fail(input, "the last stack has no branches, " CUT_SHORT);

@@ -32,6 +32,8 @@ struct script {
     struct script_heading heading;
     struct script_frames frames;
     bool frames_may_be_samples; /* The pending ones are indented like samples of only an ip. */
+    size_t blank_lines;         /* Since the last line with text. */
+    bool spaced_frames;         /* One blank line between frames does not end their stack. */
     uint64_t repeats, repeats_line;
     uint64_t malformed, damaged; /* Lines not wholly understood; those with a bad branch entry. */
     size_t last_line_size;

@@ -4,14 +4,16 @@
 #define FILTERS_PERF2RANGES_SCRIPT_BRANCHES_H
 
 #include "common/base/buffer.h"
+#include "common/base/input.h"
 #include "filters/perf2ranges/locator.h"
 
 /* Where the first entry starts, or the size of the line. */
 size_t script_find_branches(struct text line);
 
-/* Sets the sample's branches, and returns the rest of the text: empty unless an entry is malformed
- * or the sample is full. */
-struct text script_parse_branches(struct text text, struct buffer *scratch, struct locator *locator,
+/* Sets the sample's branches, and returns the rest of the text: empty unless an entry is malformed.
+ * `input` is for messages. */
+struct text script_parse_branches(const struct input *input, struct text text,
+                                  struct buffer *scratch, struct locator *locator,
                                   struct sample *sample);
 
 #endif

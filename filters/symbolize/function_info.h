@@ -10,7 +10,4 @@ void write_sources(const struct scope_cache *scope_cache, struct writer *writer)
 /* Adds every function that has debug information, in the chosen binaries, to the symbol list. */
 void list_symbols(struct profile *profile, const struct address_counts *input);
 
-/* Warns of sampled functions that share their name, and so their profile, with another one. */
-void report_shared_names(const struct resolved_counts *counts, struct scope_cache *scope_cache);
-
 #endif

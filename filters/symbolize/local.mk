@@ -22,6 +22,8 @@ symbolize_SOURCES = \
 	filters/symbolize/scopes.h \
 	filters/symbolize/select_binaries.c \
 	filters/symbolize/select_binaries.h \
+	filters/symbolize/shared_names.c \
+	filters/symbolize/shared_names.h \
 	filters/symbolize/symbolize.c \
 	filters/symbolize/tail_calls.c \
 	filters/symbolize/tail_calls.h

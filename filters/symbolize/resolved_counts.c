@@ -129,7 +129,8 @@ static void resolve_branch(const struct resolver *resolver, const struct address
     if (!target.instruction)
         target.function = NULL;
 
-    bool enters = target.function && target.instruction->address == target.function->entry;
+    bool enters = target.function && target.instruction->address == target.function->entry &&
+                  !function_resumes_coroutine(target.function);
 
     if (pair->count && (source.function || enters))
         array_push(&resolver->counts->branches,
@@ -168,6 +169,8 @@ static void explain_losses(const struct range_stats *stats, const struct binary_
     const char *remedy =
         worst <= SKIP_OFF_INSTRUCTIONS ? misfit_remedy(recorded->key) : skip_texts[worst].remedy;
 
+    if (worst >= SKIP_WITHOUT_DEBUG_INFO && binary_is_go(recorded->mapping.binary))
+        remedy = GO_ADVICE;
     if (fatal)
         fail("%s: no samples can be used: %.0f%% are ranges %s; %s", path, 100 * share,
              skip_texts[worst].reason, remedy);
@@ -178,6 +181,10 @@ static void explain_losses(const struct range_stats *stats, const struct binary_
 
 static void report_stats(const struct resolver *resolver, struct keys *keys)
 {
+    bool any_symbolized = false;
+
+    TABLE_EACH(struct binary_counts, recorded, &resolver->input->binaries)
+        any_symbolized |= recorded->mapping.binary && recorded->samples;
     TABLE_EACH(struct binary_counts, recorded, &resolver->input->binaries)
         if (recorded->mapping.binary)
             fit_require(&range_stats_of(resolver, recorded)->fit, &recorded->mapping,
@@ -186,6 +193,8 @@ static void report_stats(const struct resolver *resolver, struct keys *keys)
         const struct range_stats *stats = range_stats_of(resolver, recorded);
         const struct binary *binary = recorded->mapping.binary;
 
+        if (binary && recorded->ranges && binary_is_go(binary))
+            remark("%s: this profile serves only its C and C++ parts: " GO_ADVICE, binary->path);
         if (binary)
             explain_losses(stats, recorded, !resolver->counts->ranges.count);
         for (enum skip_reason reason = SKIP_NONE + 1; reason < SKIP_REASON_COUNT; reason++)
@@ -193,7 +202,8 @@ static void report_stats(const struct resolver *resolver, struct keys *keys)
         fit_put_skipped(&stats->fit, recorded->key, keys, resolver->writer);
         if (recorded->unreadable)
             put_skipped(resolver->writer, keys, recorded->key, SKIP_UNREADABLE, recorded->ranges);
-        if (recorded->samples)
+        /* Even a count of 0 tells emit that this stage has run. */
+        if (recorded->samples || (binary && recorded->ranges && !any_symbolized))
             writer_put(resolver->writer,
                        &(struct record){binary ? RECORD_SYMBOLIZED : RECORD_SAMPLES,
                                         .binary = recorded->key, .count = recorded->samples});

@@ -20,13 +20,19 @@ static void read_probe_index(void *binary)
     binary_has_probes(binary);
 }
 
+static const char *problem_of(const struct recorded_binary *file)
+{
+    if (file->mapping.binary)
+        return binary_is_go(file->mapping.binary) ? GO_ADVICE
+                                                  : "no debug information; build with -g";
+    return file->problem ?: "the stream does not give its path";
+}
+
 static void leave_out(struct address_counts *input, struct binary_counts *recorded)
 {
     const struct recorded_binary *file = file_of(input, recorded);
     double share = count_share(recorded->ranges, input->all_ranges);
-    const char *problem = file->mapping.binary ? "no debug information; build with -g"
-                          : file->problem      ? file->problem
-                                               : "the stream does not give its path";
+    const char *problem = problem_of(file);
 
     recorded->mapping = (struct binary_mapping){0};
     recorded->unreadable = file->unreadable;
@@ -63,6 +69,40 @@ static void keep_readable(struct address_counts *input, const struct keys *keys,
     if (!sampled)
         fail("no sampled binary was found with its debug information; %s",
              address_counts_describe(input));
+}
+
+static bool is_users_file(const char *path)
+{
+    return path[0] != '[' && strncmp(path, "/tmp/perf-", 10) != 0 &&
+           strncmp(path, "bpf_", 4) != 0 && !strstr(path, ".ko");
+}
+
+/* The kernel, generated code and libraries without debug information are not the user's to build.
+ * A file that has gone, changed or cannot be read may well be. */
+static void refuse_mostly_missing(struct address_counts *input)
+{
+    const struct binary_counts *heaviest = NULL;
+    uint64_t missing = 0, used = 0;
+    bool by_samples = false;
+
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries)
+        by_samples |= recorded->samples && is_users_file(address_counts_path(input, recorded));
+    TABLE_EACH(struct binary_counts, recorded, &input->binaries) {
+        const char *path = address_counts_path(input, recorded);
+        uint64_t weight = by_samples ? recorded->samples : recorded->ranges;
+
+        if (recorded->mapping.binary) {
+            used = count_add(used, weight);
+        } else if (!file_of(input, recorded)->mapping.binary && is_users_file(path)) {
+            missing = count_add(missing, weight);
+            heaviest = !heaviest || recorded->samples > heaviest->samples ? recorded : heaviest;
+        }
+    }
+    if (missing > used)
+        fail("%.0f%% of the samples would be lost for want of %s: %s; give the recorded file with "
+             "-b or --debug-path, or accept the loss with --allow-missing",
+             100 * count_share(missing, count_add(missing, used)),
+             address_counts_path(input, heaviest), problem_of(file_of(input, heaviest)));
 }
 
 static unsigned kind_of(struct binary *binary, bool probes_allowed)
@@ -108,9 +148,11 @@ static unsigned agree_on_kind(struct address_counts *input, bool probes_allowed)
     return kind;
 }
 
-unsigned select_binaries(struct address_counts *input, const struct keys *keys, bool probes_allowed,
-                         bool lists_symbols)
+unsigned select_binaries(struct address_counts *input, const struct keys *keys,
+                         struct selection selection)
 {
+    bool probes_allowed = selection.probes_allowed;
+
     address_counts_select(input);
     if (!input->files->searches) {
         TABLE_EACH(struct binary_counts, recorded, &input->binaries)
@@ -122,6 +164,9 @@ unsigned select_binaries(struct address_counts *input, const struct keys *keys, 
 
     unsigned kind = agree_on_kind(input, probes_allowed);
 
-    keep_readable(input, keys, (struct preflight_needs){kind & PROFILE_PROBES, lists_symbols});
+    keep_readable(input, keys,
+                  (struct preflight_needs){kind & PROFILE_PROBES, selection.lists_symbols});
+    if (!selection.allows_missing)
+        refuse_mostly_missing(input);
     return kind;
 }

@@ -5,6 +5,7 @@
 #include "filters/symbolize/builder.h"
 #include "filters/symbolize/function_info.h"
 #include "filters/symbolize/select_binaries.h"
+#include "filters/symbolize/shared_names.h"
 
 /* Inlined frames count here, so cycles are longer than for unwind. */
 enum { DEFAULT_MAX_CYCLE = 512 };
@@ -12,7 +13,7 @@ enum { DEFAULT_MAX_CYCLE = 512 };
 struct symbolize_options {
     cli_strings binaries;
     uint64_t max_cycle;
-    bool list, no_probes, symbol_list, no_tail_calls;
+    bool allow_missing, list, no_probes, symbol_list, no_tail_calls;
 };
 
 static void count(struct profile_builder *builder, const struct symbolize_options *settings)
@@ -31,7 +32,9 @@ static void count(struct profile_builder *builder, const struct symbolize_option
 static void symbolize(struct address_counts *input, const struct symbolize_options *settings,
                       struct keys *keys, struct writer *writer)
 {
-    unsigned flags = select_binaries(input, keys, !settings->no_probes, settings->symbol_list);
+    unsigned flags = select_binaries(
+        input, keys,
+        (struct selection){!settings->no_probes, settings->symbol_list, settings->allow_missing});
     struct resolved_counts counts;
     struct profile_builder builder = {.counts = &counts};
 
@@ -41,6 +44,7 @@ static void symbolize(struct address_counts *input, const struct symbolize_optio
                             (input->is_inferred ? PROFILE_INFERRED : 0);
     scope_cache_init(&builder.scope_cache, keys, &counts, flags & PROFILE_PROBES);
     callers_init(&builder.callers, input, &builder.scope_cache, settings->max_cycle);
+    refuse_mixed_builds(&counts, flags & PROFILE_PROBES);
     count(&builder, settings);
     report_shared_names(&counts, &builder.scope_cache);
     resolved_counts_deinit(&counts);
@@ -76,6 +80,8 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&settings.binaries, "BINARY"),
          "a program or library that was sampled; repeats (default: all that are found)"},
+        {0, "allow-missing", CLI_FLAG(&settings.allow_missing),
+         "go on even if the binaries of most samples are not found"},
         DEBUG_PATH_OPTION,
         {0, "list", CLI_FLAG(&settings.list), "only print each BINARY's build-id, or -, and path"},
         {0, "max-cycle", CLI_NUMBER(&settings.max_cycle, "N", 0, CONTEXT_MAX_DEPTH),
@@ -87,13 +93,15 @@ int main(int argc, char **argv)
         {0, "symbol-list", CLI_FLAG(&settings.symbol_list), "list all functions, sampled or not"},
         {0},
     };
-    struct cli cli = {.name = "symbolize",
-                      .synopsis = "[-b BINARY]... [--max-cycle N] [--no-probes] [--no-tail-calls] "
-                                  "[--symbol-list] [--fragment] [-o FILE] [FILE...]\n"
-                                  "--list -b BINARY... [-o FILE]",
-                      .summary = "Turn ranges and branches into a sample profile.",
-                      .options = options,
-                      .features = CLI_FILTER};
+    struct cli cli = {
+        .name = "symbolize",
+        .synopsis =
+            "[-b BINARY]... [--allow-missing] [--max-cycle N] [--no-probes] [--no-tail-calls] "
+            "[--symbol-list] [--fragment] [-o FILE] [FILE...]\n"
+            "--list -b BINARY... [-o FILE]",
+        .summary = "Turn ranges and branches into a sample profile.",
+        .options = options,
+        .features = CLI_FILTER};
     struct keys keys = {0};
     struct binary_set files;
     struct address_counts input;

@@ -103,7 +103,7 @@ static void describe(struct address_cache *cache, struct address_info *info)
             info->kind = decoded.kind;
         if (!before || !instruction_is_call(before))
             return;
-        struct code_address at = {info->at.binary, info->at.address - before->size};
+        struct code_address at = {info->at.binary, info->at.address - (address - before->address)};
         is_new = false;
         struct address_info *call = find_or_add(cache, at, &is_new);
         info->call = call;

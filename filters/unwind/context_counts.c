@@ -165,7 +165,9 @@ static void count_run(struct context_counts *counts, struct counted_trace seen)
 void context_counts_add(struct context_counts *counts, struct replay *replay,
                         struct stack_result stack, uint64_t count)
 {
-    struct skip_counts *skips = skips_of(counts, stack.info);
+    /* A stack that was used may have ended anywhere, so it counts for the binary of its leaf. */
+    struct skip_counts *skips =
+        skips_of(counts, stack.use == STACK_USED ? replay->branches.items[0].to : stack.info);
 
     skips->stacks = count_add(skips->stacks, count);
     if (stack.use != STACK_USED)
@@ -216,14 +218,18 @@ static void write_counts(const struct context_counts *counts, enum record_type t
     table_deinit(&sums);
 }
 
-/* Libraries that were merely found are seldom the user's to rebuild. */
-static void warn_of_useless_stacks(const struct skip_counts *skips, struct binary_set *binaries)
+/* Libraries that were merely found are seldom the user's to rebuild, so one of them gets a warning
+ * only if it has debug information and a good part of all stacks. */
+static void warn_of_useless_stacks(const struct skip_counts *skips, uint64_t all_stacks,
+                                   struct binary_set *binaries)
 {
     struct binary *binary = binary_set_find(binaries, label_text(skips->key));
     double share = count_share(skips->counts[SKIP_NO_FRAME_POINTER], skips->stacks);
 
-    if (share < 0.5 || !binary ||
-        (binaries->searches && !binary_set_has_debug_info(binaries, binary)))
+    if (share < 0.5 || !binary)
+        return;
+    if (binaries->searches && (count_share(skips->stacks, all_stacks) < 0.1 ||
+                               !binary_set_has_debug_info(binaries, binary)))
         return;
     remark("%s: %.0f%% of its stacks are useless because frame pointers were omitted, so contexts "
            "reach no further than the branches; build it with -fno-omit-frame-pointer "
@@ -234,11 +240,15 @@ static void warn_of_useless_stacks(const struct skip_counts *skips, struct binar
 void context_counts_write(struct context_counts *counts, struct writer *writer,
                           struct binary_set *binaries)
 {
+    uint64_t all_stacks = 0;
+
+    TABLE_EACH(struct skip_counts, skips, &counts->skips)
+        all_stacks = count_add(all_stacks, skips->stacks);
     write_counts(counts, RECORD_RANGE, writer);
     write_counts(counts, RECORD_BRANCH, writer);
     TABLE_EACH(struct skip_counts, skips, &counts->skips) {
         for (enum skip_reason reason = SKIP_NONE + 1; reason < SKIP_REASON_COUNT; reason++)
             put_skipped(writer, counts->keys, skips->key, reason, skips->counts[reason]);
-        warn_of_useless_stacks(skips, binaries);
+        warn_of_useless_stacks(skips, all_stacks, binaries);
     }
 }
