@@ -16,7 +16,7 @@ SECONDS = 20  # The length of a run that softlbr or perf records.
 
 
 def workload(name, kind="line", flags=(), profile=None, duktape=None):
-    """Builds js, json or image as a plain, line or probe build, with a sample profile if given."""
+    """Builds a workload as a plain, line or probe build, with a sample profile if given."""
     flags = [*FLAGS[kind], *map(str, flags)]
     identity = hashlib.sha256(repr(flags).encode())
     if profile:
@@ -32,10 +32,31 @@ def workload(name, kind="line", flags=(), profile=None, duktape=None):
     )
 
 
-def command(name, binary, rounds):
-    """The command line that runs a workload, or python, for that many rounds."""
-    scripts = {"js": [WORKLOADS / "mix.js"], "python": [WORKLOADS / "mix.py"]}
+def assembly(other):
+    """The assembler's input: Duktape, or the json workload as the other one."""
+    compiler, source = (
+        (CLANGXX, WORKLOADS / "jsonbench.cc") if other else (CLANG, "/usr/share/duktape/duktape.c")
+    )
+    flags = ["-S", "-gdwarf-4", "-fno-addrsig", "-fno-integrated-as"]
+    return kept(f"{Path(source).stem}.s", lambda path: run(compiler, *flags, source, "-o", path))
+
+
+def command(name, binary, rounds, other=False):
+    """The command line that runs a workload, or python, for that many rounds. With `other`, js and
+    the assembler get an input other than the training one."""
+    if name == "assembler":
+        once = [binary, assembly(other), "-o", WORK / "assembled.o"]
+        repeat = ["sh", "-ec", 'for _ in $(seq "$0"); do "$@"; done', rounds]
+        return once if rounds == 1 else [*repeat, *once]
+    scripts = {"js": [WORKLOADS / ("other.js" if other else "mix.js")]}
+    scripts["python"] = [WORKLOADS / "mix.py"]
     return [binary, *scripts.get(name, []), rounds]
+
+
+def loaded(name, words, other=False):
+    """What runs a command line that contains the workload's: the server needs its client."""
+    client = ["env", f"LOAD={'other' if other else ''}", WORKLOADS / "under-load"]
+    return [*client, *words] if name == "server" else words
 
 
 def stepper():
@@ -56,27 +77,28 @@ def recording(name, binary, samples=4000, stacks=False):
 
 def lasting(name, binary, seconds):
     """A command that runs for about that long on the clock."""
-    rounds = 10
-    while (wall := measure([command(name, binary, rounds)]).wall) < 0.4:
-        rounds *= 4
+    rounds = 2
+    # Long enough that the service's start does not count.
+    while (wall := measure([loaded(name, command(name, binary, rounds))]).wall) < 1:
+        rounds *= 4 if wall < 0.4 else 2
     return command(name, binary, max(1, round(rounds * seconds / wall)))
+
+
+def recorded(name, binary, label, recorder):
+    def record(path):
+        run(*loaded(name, [*recorder, "-o", path, "--", *lasting(name, binary, SECONDS)]))
+
+    return kept(f"{binary.name}.{label}.data", record)
 
 
 def softlbr_recording(name, binary, take=1):
     """With stacks, and otherwise at its defaults."""
-    return kept(
-        f"{binary.name}.softlbr{take}.data",
-        lambda path: run("softlbr", "-g", "-o", path, "--", *lasting(name, binary, SECONDS)),
-    )
+    return recorded(name, binary, f"softlbr{take}", ["softlbr", "-g"])
 
 
 def timer_recording(name, binary):
     """With stacks, at perf's default rate."""
-    perf = ["perf", "record", "-qN", "-e", "cpu-clock:u", "-g"]
-    return kept(
-        f"{binary.name}.timer.data",
-        lambda path: run(*perf, "-o", path, "--", *lasting(name, binary, SECONDS)),
-    )
+    return recorded(name, binary, "timer", ["perf", "record", "-qN", "-e", "cpu-clock:u", "-g"])
 
 
 def trained(name, kind, rounds):
@@ -84,7 +106,8 @@ def trained(name, kind, rounds):
 
     def train(path):
         binary = workload(name, kind, ["-fprofile-generate"])
-        run(*command(name, binary, rounds), env={**os.environ, "LLVM_PROFILE_FILE": f"{path}.raw"})
+        environment = {**os.environ, "LLVM_PROFILE_FILE": f"{path}.raw"}
+        run(*loaded(name, command(name, binary, rounds)), env=environment)
         run(PROFDATA, "merge", f"{path}.raw", "-o", path)
 
     return kept(f"{name}.{kind}.{rounds}.profdata", train)
