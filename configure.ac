@@ -22,11 +22,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADER([elfutils/debuginfod.h], [],
                 [AC_MSG_ERROR([debuginfod.h is missing (Debian: libdebuginfod-dev)])])
 
-can_record=no
-AS_IF([test "$host_cpu" = x86_64],
-      [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [can_record=yes],
-                    [AC_MSG_WARN([softlbr cannot record without Zydis 4 (Debian: libzydis-dev)])])])
-AM_CONDITIONAL([CAN_RECORD], [test "$can_record" = yes])
+AM_CONDITIONAL([CAN_RECORD], [test "$host_cpu" = x86_64])
 
 AC_ARG_WITH([spark], [AS_HELP_STRING([--without-spark], [do not install the Spark job])])
 AM_CONDITIONAL([INSTALL_SPARK_JOB], [test "$with_spark" != no])

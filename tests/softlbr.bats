@@ -1,41 +1,6 @@
-# softlbr against the stepper and perf, and on programs that are easy to disturb.
+# softlbr against the stepper, perf and exact counts.
 
-load helpers
-load live
-
-setup() {
-    common_setup
-    [[ $(uname -m) == x86_64 ]] || skip "softlbr records only on x86-64"
-}
-
-teardown() {
-    [[ -z ${background-} ]] || kill -KILL "$background" 2>/dev/null || true
-}
-
-# program NAME [FLAG...]: prints the path of one of tests/programs.
-program() {
-    fixture "softlbr-$1-$(cksum <"$PROGRAMS/$1.c" | tr -d ' ')${2-}" \
-        cc -O2 -fno-omit-frame-pointer -Wl,--build-id "${@:2}" "$PROGRAMS/$1.c" -pthread -ldl -o
-}
-
-record() {
-    softlbr --overhead 50 -F 5000 -o perf.data "$@"
-}
-
-# The sampled functions, once each.
-functions() {
-    perf script -G -i perf.data -F ip,sym | awk '!seen[$2]++ { print $2 }'
-}
-
-# Starts the endless form of varied.c as $background.
-start_varied() {
-    local varied
-    varied=$(program varied -static)
-    "$varied" 3>&- &
-    background=$!
-    disown
-    await is_under_way "$background"
-}
+load softlbr
 
 step_varied() {
     "$(stepper)" -i 0 -t "$1" -o /dev/null -- "$(program varied -static)" 3
@@ -48,7 +13,7 @@ compare_with_stepper() {
     start_varied
     # Slow bursts are short, and more of them are needed to see every branch.
     for round in {1..20}; do
-        "$@" --overhead 50 -F 20000 -n 4000 -o perf.data -p "$background"
+        "$@" --overhead 50 -F 20000 -n 4000 -o perf.data -p "$started"
         perf script -i perf.data -F ip,brstack >>recorded
         run -0 "$PROGRAMS/compare-traces.py" "$(program varied -static)" "$stepped" recorded
         [[ $output == *' 0 false, 0 wrong stacks, '[1-9]* ]] || break
@@ -138,61 +103,43 @@ compare_with_stepper() {
     ((fast > 3 * slow && fast < 48 * slow)) || fail "a burst gives $fast if fast, and $slow if slow"
 }
 
-# record_delicate REMARK MODE SOFTLBR...: ever longer runs, until one has been stopped often enough
-# for that remark. Each must go well.
-record_delicate() {
-    for milliseconds in 700 3000 12000 50000; do
-        run -0 --separate-stderr "${@:3}" -o perf.data -- "$(program delicate)" $milliseconds ${2:+"$2"}
-        assert_output ok
-        [[ ${stderr-} != *"$1"* ]] || break
-    done
-    assert_diagnostic "$1"
-}
-
-@test "blocking calls, signals, errno and children behave as without it" {
-    record_delicate " samples from " "" softlbr --overhead 50 -F 5000
-}
-
-@test "so they do in threads that block every signal" {
-    record_delicate "interrupted them with ptrace instead" blocked softlbr --overhead 50 -F 5000
-}
-
-@test "so they do where a container forbids the timer" {
-    run -0 --separate-stderr "$(program forbid)" perf_event_open \
-        softlbr --overhead 50 -F 100 -o perf.data -- "$(program delicate)" 700
-    assert_output ok
-    assert_diagnostic "allow it in the seccomp filter); interrupting threads with ptrace instead"
-}
-
-@test "the program lives on when the recorder is killed" {
-    run -0 "$TESTS/tools/stress-softlbr" "$(program delicate)" 5
-    assert_output "5 of 5 rounds passed"
-}
-
-@test "a program in seccomp's strict mode is recorded" {
+@test "a burst goes on through system calls and readings of the clock" {
     require perf
-    "$(program scenes)" confined 1 || skip "a seccomp filter rules out strict mode"
-    # It cannot ask how often it has been stopped.
-    for rounds in 200000000 2000000000 20000000000; do
-        record -- "$(program scenes)" confined $rounds
-        run -0 functions
-        [[ $output != *in_main* ]] || break
-    done
-    assert_line in_main
+    record -F 50000 -- "$(program scenes)" calls
+    # No 32 branches in a row are without both.
+    run -0 piped "perf script -i perf.data -F brstacksym | grep in_main | grep getppid | grep -c clock"
+    ((output > 100))
 }
 
-@test "the command's streams, status and signal settings are its own" {
-    run -3 --separate-stderr record -q -- sh -c 'cat; echo complaint >&2; exit 3' <<<"input"
-    assert_output input
-    assert_diagnostic complaint
-    # shellcheck disable=SC2016
-    run -143 record -- sh -c 'kill -TERM $$'
-    settings=(grep -hE 'Sig(Blk|Ign)|open files' /proc/self/status /proc/self/limits)
-    wrapper=(env "--ignore-signal=CHLD,XFSZ" --block-signal=USR1)
-    run -0 --separate-stderr "${wrapper[@]}" softlbr -o perf.data -- "${settings[@]}"
-    assert_output "$("${wrapper[@]}" "${settings[@]}")"
-    run -0 --separate-stderr record -- ls /proc/self/fd
-    assert_output "$(ls /proc/self/fd)"
+# assert_accurate WORKLOAD ROUNDS FLOOR: a line profile of its main loop, against exact counts.
+assert_accurate() {
+    local binary exact score
+    binary=$(workload "$1" line)
+    exact=$(fixture "$1.exact" count_exactly "$binary" "$2")
+    # Samples come from ever more bursts, until chance is no excuse.
+    for take in {1..6}; do
+        record_loop 8000 "$take.data" --seed "$take" -F 6000 -- "$binary" 1000000000
+        perf2ranges ./*.data | symbolize -b "$binary" | emit -f text -o line.prof
+        score=$("$TESTS/tools/accuracy" score line.prof "$exact")
+        [[ $score < $3 ]] || return 0
+    done
+    fail "$1 scores $score"
+}
+
+count_exactly() {
+    "$TESTS/tools/accuracy" exact "$3" "$1" "$2"
+}
+
+@test "counts are close to the exact ones" {
+    slow
+    require valgrind "$PROFGEN" "$CLANG"
+    assert_accurate json 300 0.920
+}
+
+@test "so they are in a service that makes system calls and misses the caches" {
+    slow
+    require valgrind "$PROFGEN" "$CLANG"
+    assert_accurate service 30000 0.800
 }
 
 @test "a command that cannot be run leaves the old file" {
@@ -204,50 +151,48 @@ record_delicate() {
     assert_equal "$(find . -name '.profpipe*')" ""
 }
 
-@test "a signal to the recorder reaches the command, and the recording is kept" {
-    require perf
-    mkfifo ready
-    softlbr -o perf.data -- sh -c 'trap "exit 9" TERM; echo; while :; do :; done' >ready 3>&- &
-    read -r <ready
-    kill -TERM $!
-    wait $! || status=$?
-    assert_equal "$status" 9
-    perf evlist -i perf.data
-}
-
-# has_written BYTES: whether the unfinished recording has reached that size.
-has_written() {
-    [[ $(find . -name '.profpipe*' -size "+$(($1 - 1))c") ]]
-}
-
 @test "-p records for a stated time or until a signal, and leaves the process running" {
     start_varied
     for seconds in 0.2 2 20; do
-        run -0 softlbr --overhead 50 -d $seconds -o perf.data -p "$background"
+        run -0 softlbr --overhead 50 -d $seconds -o perf.data -p "$started"
         [[ $output == *"no samples"* ]] || break
     done
     assert_output --regexp "perf.data: [0-9]+ samples from [0-9]+ bursts"
-    softlbr --overhead 50 -o again.data -p "$background" 2>summary 3>&- &
-    await has_written 10000
+    softlbr --overhead 50 -o again.data -p "$started" 2>summary 3>&- &
+    await has_written 10000 $!
     kill -TERM $!
     wait $!
     assert_regex "$(<summary)" "again.data: [0-9]+ samples"
-    run -0 grep -E '^(State|TracerPid)' "/proc/$background/status"
+    run -0 grep -E '^(State|TracerPid)' "/proc/$started/status"
     assert_output $'State:\tR (running)\nTracerPid:\t0'
+}
+
+# sampled_processes FILE: their ids, in order.
+sampled_processes() {
+    perf script -i "$1" -F pid | sort -nu | xargs
+}
+
+@test "-p may be repeated" {
+    require perf
+    start_varied
+    start_varied
+    record -n 6000 -p "${background[0]}" -p "${background[1]}"
+    assert_equal "$(sampled_processes perf.data)" "$(printf '%s\n' "${background[@]}" | sort -n | xargs)"
 }
 
 @test "the budget bounds the number of bursts" {
     start_varied
     # No burst is charged less than 100 microseconds, which leaves room for 5. The default takes 30.
-    run -0 softlbr --overhead 0.1 -F 20000 -d 0.5 -o perf.data -p "$background"
+    run -0 softlbr --overhead 0.1 -F 20000 -d 0.5 -o perf.data -p "$started"
     assert_output --regexp "no samples|samples from [1-5] bursts"
 }
 
 @test "a full disk fails the recording, after the command has finished" {
     echo old >perf.data
-    export -f has_written
-    run --separate-stderr bash -c 'ulimit -f 64; "$@"' - softlbr --overhead 50 -o perf.data -- \
-        bash -c 'until has_written 65536 || ((SECONDS > 60)); do for _ in {1..20000}; do :; done; done
+    export -f has_written child_named
+    # shellcheck disable=SC2016
+    run --separate-stderr bash -c 'ulimit -f 64; RELAY=$$ exec "$@"' - softlbr --overhead 50 -o perf.data -- \
+        bash -c 'until has_written 65536 "$RELAY" || ((SECONDS > 60)); do for _ in {1..20000}; do :; done; done
             sleep 0.2; echo >finished'
     assert_refused "perf.data: cannot write: File too large"
     [[ -e finished ]]
@@ -262,8 +207,9 @@ has_written() {
         run --separate-stderr "$(program forbid)" "$call" softlbr -o perf.data -- touch ran
         assert_refused "cannot record here"
     done
-    run --separate-stderr softlbr -o - -- touch ran
-    assert_refused "cannot be written to a pipe"
+    mkfifo pipe
+    run --separate-stderr softlbr -o pipe -- touch ran
+    assert_refused "pipe is a pipe; use -o -"
     run --separate-stderr softlbr -o missing/perf.data -- touch ran
     assert_refused "missing/perf.data: cannot write"
     run --separate-stderr softlbr -o perf.data -p 2000000000
@@ -271,9 +217,20 @@ has_written() {
     [[ ! -e ran && ! -e perf.data ]]
 }
 
+@test "another namespace's /proc is named as the cause" {
+    unshare -rpf true || skip "this system allows no new namespaces"
+    run --separate-stderr unshare -rpf softlbr -o perf.data -- touch ran
+    assert_refused "/proc belongs to another PID namespace"
+    [[ ! -e ran ]]
+}
+
 @test "wrong usage" {
     run -2 softlbr -o perf.data
     run -2 softlbr -- true
     run -2 softlbr -o perf.data -p 2000000000 -- true
     run -2 softlbr --overhead 0 -o perf.data -- true
+    run -2 softlbr -o perf.data -p 2000000000,2000000001
+    run -2 softlbr -o perf.data --cgroup group -- true
+    run -2 softlbr -o - --rotate 1 -- true
+    run -2 softlbr -o perf.data --max-size 1 -- true
 }

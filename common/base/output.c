@@ -113,17 +113,52 @@ static mode_t new_file_mode(void)
     return DEFFILEMODE & ~mask;
 }
 
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
+/* Such a file can only be given a name through /proc. */
+static int open_unnamed(const char *destination)
+{
+    char *directory = xasprintf("%.*s.", directory_length(destination), destination);
+    int fd = access(OWN_DESCRIPTORS, X_OK) == 0
+                 ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR)
+                 : -1;
+
+    free(directory);
+    return fd;
+}
+
+static int open_temporary(struct output *output)
+{
+    output->temporary = xasprintf("%.*s.profpipe.XXXXXX", directory_length(output->destination),
+                                  output->destination);
+    int fd = mkostemp(output->temporary, O_CLOEXEC);
+    if (fd < 0)
+        fail_to_write(output->name);
+    unfinished_add(output->temporary);
+    return fd;
+}
+
 static void open_replacement(struct output *output, const char *path, mode_t mode)
 {
     output->destination = follow_links(path);
-    output->temporary = xasprintf("%.*s.profpipe.XXXXXX", directory_length(output->destination),
-                                  output->destination);
-    output->fd = mkostemp(output->temporary, O_CLOEXEC);
+    output->fd = open_unnamed(output->destination);
     if (output->fd < 0)
-        fail_to_write(path);
-    unfinished_add(output->temporary);
+        output->fd = open_temporary(output);
     if (fchmod(output->fd, mode) != 0)
         fail_to_write(path);
+}
+
+/* A link cannot replace a file, so there it takes a temporary name for a moment. */
+static void give_name(struct output *output)
+{
+    char self[sizeof OWN_DESCRIPTORS + 16];
+
+    snprintf(self, sizeof self, OWN_DESCRIPTORS "/%d", output->fd);
+    if (linkat(AT_FDCWD, self, AT_FDCWD, output->destination, AT_SYMLINK_FOLLOW) == 0)
+        return;
+    if (errno != EEXIST || close(open_temporary(output)) != 0 || unlink(output->temporary) != 0 ||
+        linkat(AT_FDCWD, self, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) != 0)
+        fail_to_write(output->name);
 }
 
 /* /dev/stdout must stay the file that the shell opened, even where that is a regular one. */
@@ -202,6 +237,8 @@ static void release(struct output *output)
 void output_close(struct output *output)
 {
     output_flush(output);
+    if (output->destination && !output->temporary)
+        give_name(output);
     if (close(output->fd) != 0)
         fail_to_write(output->name);
     if (output->temporary && rename(output->temporary, output->destination) != 0)

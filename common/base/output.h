@@ -1,5 +1,5 @@
-/* Buffered, checked writing. A regular file is written under a temporary name and takes its place
- * only in output_close, so a failure leaves the old file as it was. Errors fail the program. */
+/* Buffered, checked writing. A regular file is written without a name and takes its place only in
+ * output_close, so a failure or a kill leaves just the old file. Errors fail the program. */
 #ifndef COMMON_BASE_OUTPUT_H
 #define COMMON_BASE_OUTPUT_H
 
@@ -10,8 +10,9 @@ enum { OUTPUT_FLUSH_SIZE = 64 * 1024, OUTPUT_PIPE_SIZE = 1024 * 1024 };
 struct output {
     const char *name; /* Borrowed: the path, or "standard output". */
     int fd;
-    char *temporary, *destination; /* Owned; NULL when writing directly. */
-    struct buffer buffer;          /* Add to it freely, and call output_drain now and then. */
+    char *destination;    /* Owned; NULL when writing directly. */
+    char *temporary;      /* Owned; its name meanwhile, on a file system that insists on one. */
+    struct buffer buffer; /* Add to it freely, and call output_drain now and then. */
 };
 
 /* NULL and "-" stand for standard output. */

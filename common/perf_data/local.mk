@@ -10,4 +10,6 @@ libcommon_a_SOURCES += \
 	common/perf_data/record_source.c \
 	common/perf_data/record_source.h \
 	common/perf_data/time_order.c \
-	common/perf_data/time_order.h
+	common/perf_data/time_order.h \
+	common/perf_data/writer.c \
+	common/perf_data/writer.h

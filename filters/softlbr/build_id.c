@@ -1,28 +1,30 @@
 #include "filters/softlbr/build_id.h"
 
-#include "filters/softlbr/remote.h"
+#include "filters/softlbr/remote_memory.h"
 
 #include <elf.h>
 
 enum { MAX_SEGMENTS = 64, MAX_NOTES_SIZE = 2048 };
 
 /* The mappings of one file, which a loader puts side by side. */
-struct image {
+struct loaded_file {
     pid_t tid;
-    const struct mapping *first, *last;
+    const struct process_mapping *first, *last;
 };
 
-static bool same_file(const struct mapping *a, const struct mapping *b)
+static bool same_file(const struct process_mapping *a, const struct process_mapping *b)
 {
     return a->inode == b->inode && text_equal(a->path, b->path);
 }
 
-static struct image image_around(pid_t tid, const struct maps *maps, const struct mapping *code)
+static struct loaded_file image_around(pid_t tid, const struct process_maps *maps,
+                                       const struct process_mapping *code)
 {
-    struct image image = {tid, code, code};
+    struct loaded_file image = {tid, code, code};
 
     /* Gaps between segments may be unmapped, or hold something else. */
-    for (const struct mapping *other = code; image.first->offset && other > maps->mappings.items;)
+    for (const struct process_mapping *other = code;
+         image.first->offset && other > maps->mappings.items;)
         if (same_file(--other, code))
             image.first = other;
     while (image.last < &array_last(&maps->mappings) && same_file(image.last + 1, code))
@@ -30,9 +32,9 @@ static struct image image_around(pid_t tid, const struct maps *maps, const struc
     return image;
 }
 
-static bool read_image(const struct image *image, uint64_t offset, void *into, size_t size)
+static bool read_image(const struct loaded_file *image, uint64_t offset, void *into, size_t size)
 {
-    for (const struct mapping *part = image->first; part <= image->last; part++) {
+    for (const struct process_mapping *part = image->first; part <= image->last; part++) {
         if (same_file(part, image->first) && part->readable &&
             offset - part->offset < part->end - part->start)
             return remote_read(image->tid, part->start + (offset - part->offset), into, size);
@@ -40,15 +42,15 @@ static bool read_image(const struct image *image, uint64_t offset, void *into, s
     return false;
 }
 
-static struct build_id search_notes(const struct image *image, const Elf64_Phdr *segment)
+static struct build_id_note search_notes(const struct loaded_file *image, const Elf64_Phdr *segment)
 {
     size_t size = MIN(segment->p_filesz, MAX_NOTES_SIZE), alignment = segment->p_align == 8 ? 8 : 4;
     uint8_t notes[MAX_NOTES_SIZE];
-    struct build_id id = {0};
+    struct build_id_note found = {0};
     Elf64_Nhdr note;
 
     if (!read_image(image, segment->p_offset, notes, size))
-        return id;
+        return found;
     for (size_t at = 0; at + sizeof note <= size;) {
         memcpy(&note, notes + at, sizeof note);
         size_t name = at + sizeof note, value = roundup(name + note.n_namesz, alignment);
@@ -56,30 +58,32 @@ static struct build_id search_notes(const struct image *image, const Elf64_Phdr 
         if (value + note.n_descsz <= size && note.n_type == NT_GNU_BUILD_ID &&
             note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(notes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            id.size = (uint8_t)MIN(note.n_descsz, BUILD_ID_MAX_SIZE);
-            memcpy(id.bytes, notes + value, id.size);
+            found.id.size = (uint8_t)MIN(note.n_descsz, BUILD_ID_MAX_SIZE);
+            memcpy(found.id.bytes, notes + value, found.id.size);
+            found.offset = segment->p_offset + value;
             break;
         }
         at = roundup(value + note.n_descsz, alignment);
     }
-    return id;
+    return found;
 }
 
-struct build_id build_id_of(pid_t tid, const struct maps *maps, const struct mapping *code)
+struct build_id_note build_id_read(pid_t tid, const struct process_maps *maps,
+                                   const struct process_mapping *code)
 {
-    struct image image = image_around(tid, maps, code);
+    struct loaded_file image = image_around(tid, maps, code);
     Elf64_Phdr segments[MAX_SEGMENTS];
-    struct build_id id = {0};
+    struct build_id_note found = {0};
     Elf64_Ehdr header;
 
     if (!code->path.size || !read_image(&image, 0, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return id;
+        return found;
     size_t count = MIN(header.e_phnum, MAX_SEGMENTS);
     if (!read_image(&image, header.e_phoff, segments, count * sizeof *segments))
-        return id;
-    for (size_t i = 0; i < count && !id.size; i++)
+        return found;
+    for (size_t i = 0; i < count && !found.id.size; i++)
         if (segments[i].p_type == PT_NOTE)
-            id = search_notes(&image, &segments[i]);
-    return id;
+            found = search_notes(&image, &segments[i]);
+    return found;
 }

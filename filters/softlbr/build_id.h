@@ -3,14 +3,14 @@
 #ifndef FILTERS_SOFTLBR_BUILD_ID_H
 #define FILTERS_SOFTLBR_BUILD_ID_H
 
-#include "common/perf_data/format.h"
 #include "filters/softlbr/maps.h"
 
-struct build_id {
-    uint8_t size; /* 0 if there is none. */
-    uint8_t bytes[BUILD_ID_MAX_SIZE];
+struct build_id_note {
+    struct raw_build_id id;
+    uint64_t offset; /* Of its bytes, in the file. */
 };
 
-struct build_id build_id_of(pid_t tid, const struct maps *maps, const struct mapping *code);
+struct build_id_note build_id_read(pid_t tid, const struct process_maps *maps,
+                                   const struct process_mapping *code);
 
 #endif

@@ -1,166 +1,106 @@
 #include "filters/softlbr/burst.h"
 
-#include "filters/softlbr/clock.h"
-#include "filters/softlbr/interpret.h"
+#include "filters/softlbr/procfs.h"
 
-#include <elf.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
+#include <errno.h>
 
-/* For code that is new to the cache, or is mostly interpreted. */
-#define LONGEST_RUN (1 * MILLISECOND)
+/* The emulator's time, before and after the first system call. */
+#define LONGEST_RUN (550 * MICROSECOND)
+#define LONGEST_LATER_RUN (200 * MICROSECOND)
 
-enum {
-    PAUSES_BETWEEN_CHECKS = 64,
-    MAX_STEPS = 1 << 16,
-    STEPS_BETWEEN_CHECKS = 256,
-    USER_CODE_SEGMENT_64 = 0x33,
-    /* Not the trap and alignment flags, which would act on the recorder. */
-    PROGRAM_FLAGS = ARITHMETIC_FLAGS | ZYDIS_CPUFLAG_DF,
-};
+/* What a thread loses beyond what we can time, as measured in a virtual machine: to being stopped
+ * and woken with cold caches, and to the stops around a system call. */
+#define STOP_COST (100 * MICROSECOND)
+#define SYSTEM_CALL_COST (45 * MICROSECOND)
 
-void burst_init(struct burst *burst)
+enum { MAX_SYSTEM_CALLS = 10, INSTRUCTIONS_PER_CALL = 4000, SHARE_SMOOTHING = 32 };
+
+static bool is_at(const struct cpu_state *state, struct frame_registers expected)
 {
-    *burst = (struct burst){.machine = machine_create(),
-                            .trace.steps = xcalloc(MAX_STEPS, sizeof(struct step)),
-                            .second_opinion.steps = xcalloc(MAX_STEPS, sizeof(struct step))};
-    burst->snapshot.machine = burst->machine;
-    blocks_init(&burst->blocks, burst->machine);
+    struct frame_registers actual = cpu_state_frame(state);
+
+    return actual.program_counter == expected.program_counter &&
+           actual.stack_pointer == expected.stack_pointer;
 }
 
-void burst_deinit(struct burst *burst)
+/* Returns whether the emulator has come to a system call. */
+static bool run_segment(struct sandbox *sandbox, struct traced_thread *thread, bool is_first,
+                        int64_t time_limit, struct burst *burst)
 {
-    blocks_deinit(&burst->blocks);
-    snapshot_deinit(&burst->snapshot);
-    machine_destroy(burst->machine);
-    free(burst->trace.steps);
-    free(burst->second_opinion.steps);
-}
+    struct emulator_channel *channel = sandbox->channel;
+    struct segment_request *request = &channel->segment;
+    struct process_memory *memory = &thread->process->memory;
+    enum cpu_state_result read = cpu_state_read(&request->state, thread->tid);
 
-bool burst_is_foreign(const struct burst *burst)
-{
-    return burst->registers.cs != USER_CODE_SEGMENT_64;
-}
-
-bool burst_begin(struct burst *burst, struct memory_source source, uint64_t space)
-{
-    pid_t tid = source.tid;
-    struct iovec vectors = {burst->vectors, sizeof burst->vectors};
-
-    if (ptrace(PTRACE_GETREGS, tid, 0, &burst->registers) != 0 || burst_is_foreign(burst) ||
-        ptrace(PTRACE_GETREGSET, tid, NT_X86_XSTATE, &vectors) != 0)
+    memory->is_foreign |= read == CPU_STATE_FOREIGN;
+    if (read != CPU_STATE_READ)
         return false;
-    uint64_t in_use = burst->vectors[VECTORS_IN_USE] & VECTOR_COMPONENTS;
-    memcpy(burst->vectors + VECTORS_IN_USE, &in_use, sizeof in_use);
-    burst->machine->space = space;
-    blocks_prepare(&burst->blocks);
-    snapshot_reset(&burst->snapshot, source);
-    return true;
+    /* The clock or another thread may have led the real one to a different call. */
+    if (is_first)
+        request->start = START_OF_BURST;
+    else if (is_at(&request->state, channel->outcome.after_call))
+        request->start = START_AFTER_SYSTEM_CALL;
+    else
+        request->start = START_AFTER_GAP;
+    request->time_limit = time_limit;
+    burst->has_trace = sandbox_ask(sandbox, REQUEST_SEGMENT);
+    memory->is_outdated |= burst->has_trace && channel->outcome.met_unmapped;
+    return burst->has_trace && channel->outcome.at_system_call;
 }
 
-static void load_registers(struct burst *burst)
+/* Returns the number of system calls that it came to. */
+static int run_segments(struct stopper *stopper, struct sandbox *sandbox,
+                        struct traced_thread *thread, int64_t patience, struct burst *burst)
 {
-    const struct user_regs_struct *r = &burst->registers;
-    const uint64_t in_order[REGISTER_COUNT] = {r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp,
-                                               r->rsi, r->rdi, r->r8,  r->r9,  r->r10, r->r11,
-                                               r->r12, r->r13, r->r14, r->r15};
-    struct machine *machine = burst->machine;
+    int64_t held = 0;
 
-    memcpy(machine->registers, in_order, sizeof in_order);
-    memcpy(machine->vectors, burst->vectors, sizeof burst->vectors);
-    machine->flags = r->eflags & PROGRAM_FLAGS;
-    machine->fs_base = r->fs_base;
-    machine->gs_base = r->gs_base;
-}
+    sandbox->channel->segment.has_other_threads =
+        procfs_decimal_field(&stopper->status, "Threads") != 1;
+    for (int calls = 0;; calls++) {
+        int64_t start = now();
+        bool at_call =
+            run_segment(sandbox, thread, calls == 0,
+                        calls ? MAX(LONGEST_RUN - held, LONGEST_LATER_RUN) : LONGEST_RUN, burst);
 
-static void count_new_steps(const struct burst *burst, struct trace *trace)
-{
-    for (; trace->steps + trace->count < burst->machine->trace; trace->count++)
-        trace->instructions += burst_exit(burst, &trace->steps[trace->count])->instructions;
-}
-
-/* Gives the machine what it paused for. False if it cannot go on. */
-static bool serve(struct burst *burst, int pause)
-{
-    struct machine *machine = burst->machine;
-    struct instruction instruction;
-
-    switch (pause) {
-    case PAUSE_READ:
-    case PAUSE_WRITE:
-        return snapshot_load(&burst->snapshot, machine->address, machine->last_byte,
-                             pause == PAUSE_WRITE);
-    case PAUSE_LOOKUP:
-        return blocks_find(&burst->blocks, &burst->snapshot, machine->value);
-    case PAUSE_TRACE:
-        machine->trace_limit += STEPS_BETWEEN_CHECKS;
-        return true;
-    case PAUSE_INTERPRET:
-        return instruction_fetch(&instruction, &burst->snapshot, machine->value) &&
-               instruction_treatment(&instruction) == TREAT_INTERPRET &&
-               interpret(&instruction, &burst->snapshot);
-    default:
-        return false;
+        held += now() - start;
+        burst->lost += now() - start;
+        if (!at_call || calls == MAX_SYSTEM_CALLS || held > 2 * LONGEST_RUN ||
+            (stopper->is_wary && thread->process->has_had_children)) {
+            burst->result = release_thread(thread);
+            return calls + at_call;
+        }
+        burst->lost += SYSTEM_CALL_COST;
+        burst->result = stop_after_system_call(stopper, thread, patience);
+        if (burst->result != THREAD_STOPPED)
+            return calls + 1;
     }
 }
 
-static void run(struct burst *burst, struct trace *trace, uint64_t instructions)
+/* The timer waits out time in the kernel, which must not count for the code that follows. The
+ * kernel tells how much of that a thread has had lately, and we share it out by the number of
+ * calls. */
+static double user_share_of(struct traced_thread *thread, uint32_t instructions, int calls)
 {
-    struct machine *machine = burst->machine;
-    const uint8_t *code = blocks_find(&burst->blocks, &burst->snapshot, burst->registers.rip);
-    int64_t deadline = read_clock(CLOCK_THREAD_CPUTIME_ID) + LONGEST_RUN;
+    double modelled = (instructions + 1.0) / (instructions + 1.0 + calls * INSTRUCTIONS_PER_CALL);
+    double *mean = &thread->modelled_user_share;
 
-    *trace = (struct trace){.steps = trace->steps};
-    if (!code)
-        return;
-    load_registers(burst);
-    machine->trace = trace->steps;
-    machine->trace_limit = trace->steps + STEPS_BETWEEN_CHECKS;
-    machine_jump(machine, code);
-    for (unsigned pauses = 1;; pauses++) {
-        int pause = machine_run(machine);
-
-        count_new_steps(burst, trace);
-        if (trace->instructions >= instructions || trace->count == MAX_STEPS ||
-            !serve(burst, pause))
-            return;
-        if (pauses % PAUSES_BETWEEN_CHECKS == 0 && read_clock(CLOCK_THREAD_CPUTIME_ID) > deadline)
-            return;
-    }
+    *mean += (modelled - *mean) / (*mean > 0 ? SHARE_SMOOTHING : 1);
+    return MIN(1, thread->user_share * modelled / *mean);
 }
 
-void burst_run(struct burst *burst, uint64_t instructions)
+struct burst take_burst(struct stopper *stopper, struct sandbox *sandbox,
+                        struct traced_thread *thread, int64_t patience)
 {
-    run(burst, &burst->trace, instructions);
-}
+    struct burst burst = {.result = stop_thread(stopper, thread)};
 
-void burst_cut(struct burst *burst, size_t count)
-{
-    struct trace *trace = &burst->trace;
-
-    while (trace->count > count)
-        trace->instructions -= burst_exit(burst, &trace->steps[--trace->count])->instructions;
-}
-
-static void cut_at_disagreement(struct burst *burst)
-{
-    struct trace *first = &burst->trace, *second = &burst->second_opinion;
-    size_t agreed = 0;
-
-    run(burst, second, first->instructions);
-    while (agreed < MIN(first->count, second->count) &&
-           memcmp(&first->steps[agreed], &second->steps[agreed], sizeof(struct step)) == 0)
-        agreed++;
-    burst_cut(burst, agreed);
-}
-
-/* Zeros show up a dependence while the writer runs on, when the new values may be as torn as the
- * old. The new values show it once the writer has stalled, say on taking a lock that was zero. */
-void burst_cut_at_races(struct burst *burst)
-{
-    if (!snapshot_blank_races(&burst->snapshot))
-        return;
-    cut_at_disagreement(burst);
-    snapshot_adopt_races(&burst->snapshot);
-    cut_at_disagreement(burst);
+    /* Where interrupts are slow, they take up most of that. */
+    burst.lost = stopper->timed * 3 / 4;
+    if (burst.result != THREAD_STOPPED)
+        return burst;
+    burst.time = now();
+    burst.lost += STOP_COST;
+    int calls = run_segments(stopper, sandbox, thread, patience, &burst);
+    burst.user_share =
+        stopper->timed ? user_share_of(thread, sandbox->channel->outcome.instructions, calls) : 1;
+    return burst;
 }

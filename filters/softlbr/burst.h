@@ -1,58 +1,22 @@
-/* Works out what a stopped thread is about to do, by running its code on a copy of its state. */
+/* Takes one burst: stops a thread, has the emulator run on from there, and follows the thread
+ * through the system calls that the emulator comes to. */
 #ifndef FILTERS_SOFTLBR_BURST_H
 #define FILTERS_SOFTLBR_BURST_H
 
-#include "filters/softlbr/blocks.h"
-
-#include <sys/user.h>
-
-/* A step's exit is a position in blocks.exits. */
-struct trace {
-    struct step *steps; /* Owned. */
-    size_t count;
-    uint64_t instructions;
-};
+#include "filters/softlbr/sandbox.h"
+#include "filters/softlbr/stop_thread.h"
 
 struct burst {
-    struct machine *machine; /* Owned. */
-    struct blocks blocks;
-    struct snapshot snapshot;
-    struct user_regs_struct registers; /* At the start. */
-    uint8_t vectors[VECTOR_STATE_SIZE];
-
-    struct trace trace;
-    struct trace second_opinion;
+    enum stop_result result; /* Never THREAD_STOPPED. */
+    bool has_trace;          /* In the emulator. */
+    int64_t time;            /* Of the first stop, or 0. */
+    int64_t lost;            /* An estimate of the time that the thread has lost. */
+    double user_share;       /* Of the processor time in code like this. */
 };
 
-void burst_init(struct burst *burst);
-void burst_deinit(struct burst *burst);
-
-/* Takes the registers of a thread that the caller has stopped with ptrace. The maps are borrowed
- * until the next call. False if the thread is gone or is not running 64-bit code. */
-bool burst_begin(struct burst *burst, struct memory_source source, uint64_t space);
-
-/* Whether the last thread was running other than 64-bit code. */
-bool burst_is_foreign(const struct burst *burst);
-
-/* Runs about this many instructions, or fewer if the future depends on more than the thread's own
- * state. The thread must still be stopped. */
-void burst_run(struct burst *burst, uint64_t instructions);
-
-/* Keeps only the first `count` steps. */
-void burst_cut(struct burst *burst, size_t count);
-
-/* Other threads run on while pages are fetched, so together those may show a state that never was.
- * This cuts the trace where it first depends on what they changed. The machine's state is lost. */
-void burst_cut_at_races(struct burst *burst);
-
-#define EACH_STEP(each, burst)                                                                     \
-    for (const struct step *(each) = (burst)->trace.steps;                                         \
-         (each) < (burst)->trace.steps + (burst)->trace.count; (each)++)
-
-static inline const struct block_exit *burst_exit(const struct burst *burst,
-                                                  const struct step *step)
-{
-    return &burst->blocks.exits.items[step->exit];
-}
+/* The stopper must have looked at the thread, and the sandbox begun. `patience` is how long a
+ * system call may take. */
+struct burst take_burst(struct stopper *stopper, struct sandbox *sandbox,
+                        struct traced_thread *thread, int64_t patience);
 
 #endif

@@ -12,7 +12,7 @@
 
 static inline int64_t read_clock(clockid_t clock)
 {
-    struct timespec time;
+    struct timespec time = {0};
 
     clock_gettime(clock, &time);
     return time.tv_sec * SECOND + time.tv_nsec;

@@ -1,62 +1,102 @@
 bin_PROGRAMS += softlbr
 dist_man_MANS += man/softlbr.1
-softlbr_SOURCES = filters/softlbr/main.c filters/softlbr/record.h
+softlbr_SOURCES = filters/softlbr/main.c filters/softlbr/clock.h filters/softlbr/record.h
+
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = filters/softlbr/softlbr@.service
+EXTRA_DIST += filters/softlbr/softlbr@.service.in
+CLEANFILES += $(unit_DATA)
+
+filters/softlbr/softlbr@.service: filters/softlbr/softlbr@.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && name=$$(echo softlbr | sed '$(transform)') && \
+	    sed "s|[@]softlbr@|$(bindir)/$$name|" $(srcdir)/filters/softlbr/softlbr@.service.in >$@
 
 if CAN_RECORD
-softlbr_LDADD = $(LDADD) -lZydis -lpthread
+emulator_sources = \
+	filters/softlbr/emulator/call_stack.c \
+	filters/softlbr/emulator/call_stack.h \
+	filters/softlbr/emulator/code_cache.c \
+	filters/softlbr/emulator/code_cache.h \
+	filters/softlbr/emulator/confine.c \
+	filters/softlbr/emulator/confine.h \
+	filters/softlbr/emulator/cycle_model.c \
+	filters/softlbr/emulator/cycle_model.h \
+	filters/softlbr/emulator/emulator.c \
+	filters/softlbr/emulator/emulator.h \
+	filters/softlbr/emulator/modelled_instruction.h \
+	filters/softlbr/emulator/protocol.h \
+	filters/softlbr/emulator/races.c \
+	filters/softlbr/emulator/races.h \
+	filters/softlbr/emulator/regions.h \
+	filters/softlbr/emulator/sampler.c \
+	filters/softlbr/emulator/sampler.h \
+	filters/softlbr/emulator/snapshot.c \
+	filters/softlbr/emulator/snapshot.h \
+	filters/softlbr/emulator/trace.c \
+	filters/softlbr/emulator/trace.h \
+	filters/softlbr/procfs.c \
+	filters/softlbr/procfs.h \
+	filters/softlbr/x86_64/assembler.c \
+	filters/softlbr/x86_64/assembler.h \
+	filters/softlbr/x86_64/instruction.c \
+	filters/softlbr/x86_64/instruction.h \
+	filters/softlbr/x86_64/instruction_model.c \
+	filters/softlbr/x86_64/interpret.c \
+	filters/softlbr/x86_64/machine.c \
+	filters/softlbr/x86_64/machine.h \
+	filters/softlbr/x86_64/registers.c \
+	filters/softlbr/x86_64/runtime.S \
+	filters/softlbr/x86_64/translate.c \
+	filters/softlbr/x86_64/vectors.c \
+	filters/softlbr/x86_64/vectors.h
+
+softlbr_LDADD = $(LDADD) -lpthread
 softlbr_SOURCES += \
-	filters/softlbr/assembler.c \
-	filters/softlbr/assembler.h \
-	filters/softlbr/blocks.c \
-	filters/softlbr/blocks.h \
+	$(emulator_sources) \
+	filters/softlbr/arch.h \
 	filters/softlbr/build_id.c \
 	filters/softlbr/build_id.h \
 	filters/softlbr/burst.c \
 	filters/softlbr/burst.h \
-	filters/softlbr/clock.h \
-	filters/softlbr/halt.c \
-	filters/softlbr/halt.h \
-	filters/softlbr/instruction.c \
-	filters/softlbr/instruction.h \
-	filters/softlbr/interpret.c \
-	filters/softlbr/interpret.h \
-	filters/softlbr/machine.c \
-	filters/softlbr/machine.h \
+	filters/softlbr/cgroup.c \
+	filters/softlbr/cgroup.h \
+	filters/softlbr/keep_binaries.c \
+	filters/softlbr/keep_binaries.h \
 	filters/softlbr/maps.c \
 	filters/softlbr/maps.h \
-	filters/softlbr/obstacles.c \
-	filters/softlbr/obstacles.h \
-	filters/softlbr/operation.c \
-	filters/softlbr/operation.h \
-	filters/softlbr/pace.c \
-	filters/softlbr/pace.h \
-	filters/softlbr/perf_file.c \
-	filters/softlbr/perf_file.h \
-	filters/softlbr/procfs.c \
-	filters/softlbr/procfs.h \
+	filters/softlbr/permissions.c \
+	filters/softlbr/permissions.h \
+	filters/softlbr/process_memory.c \
+	filters/softlbr/process_memory.h \
+	filters/softlbr/ptrace_stops.c \
+	filters/softlbr/ptrace_stops.h \
+	filters/softlbr/rate_limit.c \
+	filters/softlbr/rate_limit.h \
 	filters/softlbr/record.c \
-	filters/softlbr/remote.h \
-	filters/softlbr/rewrite.c \
-	filters/softlbr/rewrite.h \
-	filters/softlbr/runtime.S \
-	filters/softlbr/sampler.c \
-	filters/softlbr/sampler.h \
-	filters/softlbr/snapshot.c \
-	filters/softlbr/snapshot.h \
-	filters/softlbr/stack.c \
-	filters/softlbr/stack.h \
-	filters/softlbr/stops.c \
-	filters/softlbr/stops.h \
-	filters/softlbr/subject.c \
-	filters/softlbr/subject.h \
-	filters/softlbr/syscalls.c \
-	filters/softlbr/syscalls.h \
-	filters/softlbr/tasks.c \
-	filters/softlbr/tasks.h \
-	filters/softlbr/timing.c \
-	filters/softlbr/timing.h \
-	filters/softlbr/vectors.c \
-	filters/softlbr/vectors.h
+	filters/softlbr/recording_output.c \
+	filters/softlbr/recording_output.h \
+	filters/softlbr/remote_memory.h \
+	filters/softlbr/rotation.c \
+	filters/softlbr/rotation.h \
+	filters/softlbr/sandbox.c \
+	filters/softlbr/sandbox.h \
+	filters/softlbr/signal_relay.c \
+	filters/softlbr/signal_relay.h \
+	filters/softlbr/stop_thread.c \
+	filters/softlbr/stop_thread.h \
+	filters/softlbr/summary.c \
+	filters/softlbr/summary.h \
+	filters/softlbr/syscall_repair.c \
+	filters/softlbr/syscall_repair.h \
+	filters/softlbr/threads.c \
+	filters/softlbr/threads.h \
+	filters/softlbr/tracee.c \
+	filters/softlbr/tracee.h \
+	filters/softlbr/user_timer.c \
+	filters/softlbr/user_timer.h
+
+check_PROGRAMS += try-emulator
+try_emulator_SOURCES = tests/tools/try-emulator.c $(emulator_sources)
 else
 softlbr_SOURCES += filters/softlbr/unsupported.c
 endif

@@ -1,6 +1,5 @@
 #include "filters/softlbr/maps.h"
 
-#include "common/base/hash.h"
 #include "filters/softlbr/procfs.h"
 
 static bool take_hex(struct text *line, char separator, uint64_t *number)
@@ -10,7 +9,7 @@ static bool take_hex(struct text *line, char separator, uint64_t *number)
     return text_split(*line, separator, &digits, line) && text_to_hex(digits, number);
 }
 
-static bool parse_mapping(struct text line, struct mapping *mapping)
+static bool parse_mapping(struct text line, struct process_mapping *mapping)
 {
     struct text access;
 
@@ -29,54 +28,33 @@ static bool parse_mapping(struct text line, struct mapping *mapping)
     return true;
 }
 
-static void parse_listing(struct maps *maps)
+static void parse_listing(struct process_maps *maps)
 {
     struct text rest = buffer_text(&maps->listing), line;
-    struct mapping mapping;
+    struct process_mapping mapping;
 
     maps->mappings.count = 0;
-    maps->code_hash = 0;
-    while (text_split(rest, '\n', &line, &rest)) {
-        if (!parse_mapping(line, &mapping))
-            continue;
-        array_push(&maps->mappings, mapping);
-        if (mapping.executable)
-            maps->code_hash = hash_word(maps->code_hash, hash_bytes(line.data, line.size));
-    }
+    /* The kernel lists a page at a time, so a mapping that changes meanwhile can come twice. */
+    while (text_split(rest, '\n', &line, &rest))
+        if (parse_mapping(line, &mapping) &&
+            (!maps->mappings.count || mapping.start >= array_last(&maps->mappings).end))
+            array_push(&maps->mappings, mapping);
 }
 
-bool maps_refresh(struct maps *maps, pid_t tid)
+enum maps_change maps_refresh(struct process_maps *maps, pid_t tid)
 {
     if (!procfs_read(&maps->incoming, "%d/maps", tid) || !maps->incoming.size)
-        return false;
+        return MAPS_GONE;
     if (text_equal(buffer_text(&maps->incoming), buffer_text(&maps->listing)))
-        return true;
+        return MAPS_SAME;
     struct buffer old = maps->listing;
     maps->listing = maps->incoming;
     maps->incoming = old;
     parse_listing(maps);
-    return true;
+    return MAPS_CHANGED;
 }
 
-const struct mapping *maps_find(const struct maps *maps, uint64_t address)
-{
-    size_t low = 0, high = maps->mappings.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct mapping *mapping = &maps->mappings.items[middle];
-
-        if (address < mapping->start)
-            high = middle;
-        else if (address >= mapping->end)
-            low = middle + 1;
-        else
-            return mapping;
-    }
-    return NULL;
-}
-
-void maps_deinit(struct maps *maps)
+void maps_deinit(struct process_maps *maps)
 {
     buffer_deinit(&maps->listing);
     buffer_deinit(&maps->incoming);

@@ -1,35 +1,21 @@
-/* A process's mappings, from /proc/PID/maps. A zeroed struct maps has none. */
+/* A process's mappings, from /proc/PID/maps. A zeroed struct process_maps has none. */
 #ifndef FILTERS_SOFTLBR_MAPS_H
 #define FILTERS_SOFTLBR_MAPS_H
 
-#include "common/base/buffer.h"
+#include "common/perf_data/writer.h"
 
 #include <sys/types.h>
 
-struct mapping {
-    uint64_t start, end, offset, major, minor, inode;
-    bool readable, writable, executable, shared;
-    struct text path; /* Borrowed from the maps; empty for anonymous memory. */
-};
-
-struct maps {
+struct process_maps {
     struct buffer listing, incoming;
-    ARRAY(struct mapping) mappings; /* By address. */
-    uint64_t code_hash;             /* Of the executable mappings. */
+    ARRAY(struct process_mapping) mappings; /* By address. Their paths lie in the listing. */
 };
 
-/* Reads them afresh, through one of the process's threads. False if that is gone. */
-bool maps_refresh(struct maps *maps, pid_t tid);
+enum maps_change { MAPS_GONE, MAPS_SAME, MAPS_CHANGED };
 
-/* NULL if the address is not mapped. Valid until the next refresh. */
-const struct mapping *maps_find(const struct maps *maps, uint64_t address);
+/* Reads them afresh, through one of the process's threads. */
+enum maps_change maps_refresh(struct process_maps *maps, pid_t tid);
 
-/* Whether its bytes can change while it stays mapped as it is. */
-static inline bool mapping_is_volatile(const struct mapping *mapping)
-{
-    return mapping->writable || mapping->shared || mapping->inode == 0;
-}
-
-void maps_deinit(struct maps *maps);
+void maps_deinit(struct process_maps *maps);
 
 #endif

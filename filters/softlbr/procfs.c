@@ -1,5 +1,6 @@
 #include "filters/softlbr/procfs.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -75,6 +76,26 @@ void procfs_close(int *fd)
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
+}
+
+void procfs_each_number(void (*visit)(int number, void *argument), void *argument,
+                        const char *path_format, ...)
+{
+    va_list arguments;
+    uint64_t number;
+
+    va_start(arguments, path_format);
+    int fd = open_formatted(path_format, arguments);
+    va_end(arguments);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    if (!directory)
+        return;
+    /* A list of our own descriptors has the directory's in it. */
+    bool is_own = strcmp(path_format, "self/fd") == 0;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (text_to_decimal(text_of(entry->d_name), &number) && !(is_own && (int)number == fd))
+            visit((int)number, argument);
+    closedir(directory);
 }
 
 struct text procfs_field(const struct buffer *status, const char *name)

@@ -15,6 +15,10 @@ int procfs_open(const char *path_format, ...) PRINTF_LIKE(1);
 bool procfs_reread(struct buffer *contents, int *fd, const char *path_format, ...) PRINTF_LIKE(3);
 void procfs_close(int *fd);
 
+/* Calls `visit` for each entry of the directory /proc/PATH that is a number. */
+void procfs_each_number(void (*visit)(int number, void *argument), void *argument,
+                        const char *path_format, ...) PRINTF_LIKE(3);
+
 /* The value on the line "NAME:" of a status file; empty if there is none. */
 struct text procfs_field(const struct buffer *status, const char *name);
 /* These give 0 for a missing field. */

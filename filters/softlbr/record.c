@@ -1,200 +1,244 @@
 #include "filters/softlbr/record.h"
 
 #include "common/base/progress.h"
-#include "filters/softlbr/clock.h"
-#include "filters/softlbr/halt.h"
-#include "filters/softlbr/obstacles.h"
-#include "filters/softlbr/pace.h"
-#include "filters/softlbr/sampler.h"
-#include "filters/softlbr/stops.h"
-#include "filters/softlbr/subject.h"
+#include "filters/softlbr/burst.h"
+#include "filters/softlbr/cgroup.h"
+#include "filters/softlbr/permissions.h"
+#include "filters/softlbr/procfs.h"
+#include "filters/softlbr/ptrace_stops.h"
+#include "filters/softlbr/rate_limit.h"
+#include "filters/softlbr/signal_relay.h"
+#include "filters/softlbr/summary.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <malloc.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* What a stop costs the program beyond what we can time: interrupts, wake-ups and cold caches. */
-#define UNSEEN_STOP_COST (100 * MICROSECOND)
+#define CGROUP_SCAN_PERIOD (200 * MILLISECOND)
+#define LONGEST_FOLLOWED_CALL (20 * MILLISECOND)
+#define TIME_SLICE (700 * MICROSECOND)
 
-enum { SIGNAL_STACK_SIZE = 1 << 16, PERCENT_WORTH_A_REMARK = 10, ATTEMPTS_WORTH_A_REMARK = 10 };
-
-struct recorder {
-    const struct request *request;
-    struct subject subject;
-    struct tasks tasks;
-    struct halter halter;
-    struct sampler sampler;
-    struct perf_file file;
-    struct pace pace;
+struct tracer {
+    const struct record_options *options;
+    struct tracee tracee;
+    struct thread_set threads;
+    char *cgroup; /* Owned; NULL for none. */
+    struct stopper stopper;
+    struct sandbox sandbox;
+    struct recording_output output;
+    struct rate_limit limit;
     struct progress progress;
-    int64_t next_poll, deadline;
+    struct attempt_counts counts;
+    struct thread_pick pick; /* Of the last poll, and what came of it. */
+    struct burst burst;
+    int64_t next_poll, next_cgroup_scan, deadline;
     int64_t cpu_time; /* Ours, when it was last charged. */
-    uint64_t attempts, stops, refusals;
-    char *refusal; /* Owned; the cause of the last one. */
-    char signal_stack[SIGNAL_STACK_SIZE];
 };
 
-static bool is_finished(const struct recorder *recorder)
+static bool is_finished(const struct tracer *tracer)
 {
-    return recorder->subject.ended || !recorder->tasks.threads.count || recorder->file.stuck ||
-           recorder->file.samples >= recorder->request->max_samples || now() >= recorder->deadline;
+    const struct recording_output *output = &tracer->output;
+
+    return tracer->tracee.has_ended || tracer->tracee.told_to_end ||
+           (!tracer->threads.by_id.count && !tracer->cgroup) || output->has_write_error ||
+           output->total_samples >= tracer->options->max_samples || now() >= tracer->deadline;
 }
 
 /* Our processor time counts even when no thread waits for it: on a busy machine, one does. */
-static void charge(struct recorder *recorder, int64_t stopped)
+static void charge(struct tracer *tracer)
 {
+    const struct burst *burst = &tracer->burst;
     int64_t cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    int64_t cost = MAX(cpu_time - recorder->cpu_time, stopped) + (stopped ? UNSEEN_STOP_COST : 0);
+    int64_t used = cpu_time - tracer->cpu_time + sandbox_take_cpu_time(&tracer->sandbox);
 
-    recorder->cpu_time = cpu_time;
-    recorder->next_poll = pace_next(&recorder->pace, cost, stopped > 0);
+    tracer->cpu_time = cpu_time;
+    tracer->next_poll = rate_limit_next(&tracer->limit, MAX(used, burst->lost), burst->time);
 }
 
-/* False if the calling thread has to end; see HALT_ENTANGLED. */
-static bool sample(struct recorder *recorder, struct pick pick)
+static void write_samples(struct tracer *tracer)
 {
-    int64_t start = now();
-    bool captured = sampler_capture(&recorder->sampler, pick.thread);
-    int64_t stopped = now() - start;
-    bool released = halt_release(pick.thread);
+    const struct burst *burst = &tracer->burst;
+    struct thread_pick pick = tracer->pick;
+    struct emulator_channel *channel = tracer->sandbox.channel;
 
-    if (captured && released)
-        sampler_write(&recorder->sampler,
-                      pick.nanoseconds / SECOND * (double)recorder->request->frequency);
-    recorder->stops++;
-    charge(recorder, stopped);
-    return released;
+    channel->share =
+        pick.nanoseconds / SECOND * burst->user_share * (double)tracer->options->frequency;
+    if (!sandbox_ask(&tracer->sandbox, REQUEST_SAMPLES))
+        return;
+    size_t count = *(volatile uint32_t *)&channel->sample_count;
+    if (channel->is_too_short)
+        tracer->counts.misses[MISS_TOO_SHORT]++;
+    else
+        recording_output_add(&tracer->output, pick.thread, burst->time, channel->samples,
+                             MIN(count, MAX_SAMPLES_PER_BURST));
 }
 
-/* Returns as sample does. */
-static bool poll_once(struct recorder *recorder)
+static void count_refusal(struct attempt_counts *counts, pid_t tid)
 {
-    struct pick pick = tasks_poll(&recorder->tasks, pace_tick(&recorder->pace));
-    enum halt_result result =
-        pick.thread ? halt_thread(&recorder->halter, pick.thread) : HALT_MISSED;
+    char *cause = explain_ptrace_error(tid, errno);
 
-    recorder->attempts += pick.thread != NULL;
-    if (result == HALT_STOPPED)
-        return sample(recorder, pick);
-    if (result == HALT_REFUSED) {
-        char *cause = explain_ptrace_error(pick.thread->tid, errno);
+    free(counts->refusal);
+    counts->refusal = cause;
+    counts->misses[MISS_REFUSED]++;
+}
 
-        free(recorder->refusal);
-        recorder->refusal = cause;
-        recorder->refusals++;
+/* Returns whether a burst is worth trying. */
+static bool prepare(struct tracer *tracer, struct traced_thread *thread)
+{
+    struct process_memory *memory = &thread->process->memory;
+    uint64_t *misses = tracer->counts.misses;
+
+    if (!stopper_look_at(&tracer->stopper, thread))
+        return false;
+    tracer->counts.attempts++;
+    errno = 0;
+    if (!process_memory_update(memory, thread->tid, &tracer->stopper.status,
+                               tracer->limit.budget)) {
+        if (errno == EACCES || errno == EPERM)
+            count_refusal(&tracer->counts, thread->tid);
+    } else if (memory->checks_leaks)
+        misses[MISS_CHECKS_LEAKS]++;
+    else if (memory->is_foreign)
+        misses[MISS_FOREIGN]++;
+    else if (recording_output_is_backed_up(&tracer->output))
+        misses[MISS_BACKED_UP]++;
+    else
+        return true;
+    return false;
+}
+
+static struct burst sample(struct tracer *tracer, struct thread_pick pick)
+{
+    struct burst burst = {.result = THREAD_RELEASED};
+    struct sandbox *sandbox = &tracer->sandbox;
+    int64_t patience = MIN(rate_limit_gap(&tracer->limit), LONGEST_FOLLOWED_CALL);
+
+    if (sandbox_begin(sandbox, pick.thread->tid, &pick.thread->process->memory))
+        burst = take_burst(&tracer->stopper, sandbox, pick.thread, patience);
+    else if (errno == EACCES || errno == EPERM)
+        burst.result = THREAD_REFUSED;
+    if (burst.result == THREAD_REFUSED)
+        count_refusal(&tracer->counts, pick.thread->tid);
+    tracer->counts.misses[MISS_HAS_CHILDREN] += burst.result == THREAD_SPARED;
+    tracer->counts.misses[MISS_EMULATOR_FAILED] = sandbox->failures;
+    tracer->threads.own[OWN_EMULATOR] = sandbox->pid;
+    return burst;
+}
+
+static void finish_poll(struct tracer *tracer)
+{
+    if (tracer->burst.has_trace)
+        write_samples(tracer);
+    sandbox_end(&tracer->sandbox);
+    charge(tracer);
+}
+
+/* False if the calling thread has to end before finish_poll; see THREAD_STILL_TRACED. */
+static bool poll_once(struct tracer *tracer)
+{
+    if (tracer->cgroup && now() >= tracer->next_cgroup_scan) {
+        cgroup_add_processes(tracer->cgroup, &tracer->threads);
+        tracer->next_cgroup_scan = now() + CGROUP_SCAN_PERIOD;
     }
-    charge(recorder, 0);
-    return result != HALT_ENTANGLED;
+    tracer->pick = threads_poll(&tracer->threads, rate_limit_tick(&tracer->limit));
+    tracer->burst = (struct burst){.result = THREAD_RELEASED};
+    if (tracer->pick.thread && prepare(tracer, tracer->pick.thread))
+        tracer->burst = sample(tracer, tracer->pick);
+    if (tracer->burst.result == THREAD_STILL_TRACED)
+        return false;
+    finish_poll(tracer);
+    return true;
+}
+
+static void close_recording(struct tracer *tracer)
+{
+    progress_finish(&tracer->progress);
+    recording_output_close(&tracer->output, &tracer->tracee);
+}
+
+static void rotate(struct tracer *tracer)
+{
+    close_recording(tracer);
+    summarize(&tracer->counts, &tracer->output);
+    recording_output_open_next(&tracer->output);
 }
 
 static void trace(void *argument)
 {
-    struct recorder *recorder = argument;
-    stack_t ours = {.ss_sp = recorder->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, old;
+    struct tracer *tracer = argument;
 
-    /* Translated code can fault while it holds the program's stack pointer. */
-    if (sigaltstack(&ours, &old) != 0)
-        fail_errno("cannot set a signal stack");
-    do {
+    while (!is_finished(tracer)) {
+        if (recording_output_is_due(&tracer->output)) {
+            rotate(tracer);
+            continue;
+        }
         /* A command has the terminal to itself. */
-        if (!recorder->subject.command)
-            progress_update(&recorder->progress, recorder->file.samples);
-        subject_wait(&recorder->subject, MIN(recorder->next_poll, recorder->deadline));
-    } while (!is_finished(recorder) && poll_once(recorder));
-    sigaltstack(&old, NULL);
+        if (!tracer->tracee.command)
+            progress_update(&tracer->progress, tracer->output.samples);
+        tracee_wait(&tracer->tracee,
+                    MIN(tracer->next_poll, MIN(tracer->deadline, tracer->output.due)), -1);
+        if (now() >= tracer->next_poll && !is_finished(tracer) && !poll_once(tracer))
+            return;
+    }
 }
 
-static void trace_until_finished(struct recorder *recorder)
+static void trace_until_finished(struct tracer *tracer)
 {
-    const struct request *request = recorder->request;
+    double duration = tracer->options->duration;
 
-    srand48(now());
-    tasks_init(&recorder->tasks, recorder->subject.pid, request->command);
-    pace_init(&recorder->pace, request->overhead / 100);
-    progress_start(&recorder->progress, "samples", 0);
-    recorder->deadline =
-        request->duration > 0 ? now() + (int64_t)(request->duration * SECOND) : INT64_MAX;
-    recorder->cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    charge(recorder, 0);
-    while (!is_finished(recorder))
-        run_as_tracer(trace, recorder);
-    progress_finish(&recorder->progress);
-    tasks_deinit(&recorder->tasks);
+    rate_limit_init(&tracer->limit, tracer->options->overhead / 100);
+    progress_start(&tracer->progress, "samples", 0);
+    tracer->deadline = duration > 0 ? now() + (int64_t)(duration * SECOND) : INT64_MAX;
+    tracer->cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    sandbox_take_cpu_time(&tracer->sandbox);
+    charge(tracer);
+    while (!is_finished(tracer)) {
+        run_as_tracer(trace, tracer);
+        if (tracer->burst.result == THREAD_STILL_TRACED)
+            finish_poll(tracer);
+        tracer->burst.result = THREAD_RELEASED;
+    }
 }
 
-static void require_no_obstacle(const struct request *request, pid_t pid)
+static pid_t process_of(pid_t tid)
 {
-    char *obstacle = find_obstacle(pid);
+    struct buffer status = {0};
 
-    if (obstacle && request->pid)
-        fail("cannot record process %" PRIu64 ": %s", request->pid, obstacle);
-    if (obstacle)
-        fail("cannot record here: %s", obstacle);
+    if (!procfs_read(&status, "%d/status", tid))
+        fail("there is no process %d", tid);
+    pid_t pid = (pid_t)procfs_decimal_field(&status, "Tgid");
+    buffer_deinit(&status);
+    return pid;
 }
 
-static void mention_missing_timer(const struct halter *halter)
+static void check_machine(void)
 {
-    if (!halter->timer_error)
-        return;
-    char *cause = explain_timer_error(halter->timer_error);
-    remark("%s; interrupting threads with ptrace instead", cause);
-    free(cause);
+    const char *cause = arch_check();
+
+    if (cause || (cause = check_procfs()))
+        fail("cannot record here: %s", cause);
 }
 
-void check_recording(const struct request *request)
+static void find_targets(struct tracer *tracer)
 {
-    struct subject subject;
-    struct halter halter;
+    const struct record_options *options = tracer->options;
+    char *cause;
 
-    if (request->pid)
-        subject_attach(&subject, (pid_t)request->pid);
-    else
-        subject_create(&subject, (char *[]){"a trial process", NULL});
-    require_no_obstacle(request, subject.pid);
-    machine_destroy(machine_create());
-    halter_init(&halter);
-    mention_missing_timer(&halter);
-    halter_deinit(&halter);
-}
+    threads_init(&tracer->threads, options->command);
+    if (tracer->tracee.command && (cause = check_tracing(tracer->tracee.pid)))
+        fail("cannot record here: %s", cause);
+    threads_add_process(&tracer->threads, tracer->tracee.pid);
+    ARRAY_EACH(id, &options->pids) {
+        pid_t pid = process_of(*id);
 
-/* As a percentage of `whole`, or 0 if it is too little to mention. */
-static int notable_share(uint64_t part, uint64_t whole)
-{
-    int percent = whole ? (int)(100 * part / whole) : 0;
-
-    return part >= ATTEMPTS_WORTH_A_REMARK && percent >= PERCENT_WORTH_A_REMARK ? percent : 0;
-}
-
-static void summarize(const struct recorder *recorder)
-{
-    const struct sampler *sampler = &recorder->sampler;
-    const char *output = recorder->request->output;
-    int refused = notable_share(recorder->refusals, recorder->attempts);
-    int interrupted = notable_share(recorder->halter.interrupts, recorder->attempts);
-    int spared = notable_share(recorder->halter.spared, recorder->attempts);
-    int foreign = notable_share(sampler->foreign, recorder->stops);
-    int cut = notable_share(sampler->too_short, recorder->stops);
-
-    if (refused)
-        remark("%d%% of the time was in a process that could not be recorded: %s", refused,
-               recorder->refusal);
-    if (spared)
-        remark("%d%% of the time was in threads left alone because they have children; to record "
-               "those, make the program catch SIGCHLD",
-               spared);
-    if (foreign)
-        remark("%d%% of the time was in 32-bit code, which cannot be recorded", foreign);
-    if (interrupted && !recorder->halter.timer_error)
-        remark("threads block or catch SIGURG and SIGWINCH; interrupted them with ptrace instead");
-    if (cut)
-        remark("%d%% of the bursts ended too soon for a sample, at a system call, a clock or data "
-               "that another thread was changing",
-               cut);
-    if (!recorder->file.samples)
-        remark("%s: no samples; record a longer run, or raise --overhead", output);
-    else if (!recorder->request->quiet)
-        remark("%s: %" PRIu64 " samples from %" PRIu64 " bursts", output, recorder->file.samples,
-               sampler->bursts);
+        if ((cause = check_tracing(pid)))
+            fail("cannot record process %d: %s", *id, cause);
+        threads_add_process(&tracer->threads, pid);
+    }
+    if (options->cgroup)
+        tracer->cgroup = cgroup_resolve(options->cgroup);
 }
 
 /* A busy thread takes up a few descriptors. */
@@ -206,44 +250,82 @@ static void allow_many_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static void wait_for_command(struct subject *subject)
+/* Since Linux 6.12, a task that asks for short slices gets a busy processor sooner, though for no
+ * larger share of the time. A stopped thread then does not wait while we do. */
+static void ask_for_short_slices(void)
 {
-    while (subject->command && !subject->ended)
-        subject_wait(subject, now() + 1000 * SECOND);
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attr;
+
+    if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) == 0 && attr.policy == SCHED_OTHER) {
+        attr.runtime = TIME_SLICE;
+        syscall(SYS_sched_setattr, 0, &attr, 0);
+    }
 }
 
-int record(const struct request *request)
+/* The command's process must exist already, so that it inherits none of this. */
+static void tracer_init(struct tracer *tracer)
 {
-    struct recorder *recorder = xcalloc(1, sizeof *recorder);
-    struct subject *subject = &recorder->subject;
-
-    recorder->request = request;
-    if (request->command)
-        subject_create(subject, request->command);
-    else
-        subject_attach(subject, (pid_t)request->pid);
-    require_no_obstacle(request, subject->pid);
+    /* Only one of our threads runs at a time, and an arena takes 64 MB of address space. */
+    mallopt(M_ARENA_MAX, 1);
+    srand48((long)tracer->options->seed);
+    find_targets(tracer);
     allow_many_files();
-    perf_file_open(&recorder->file, request->output, request->with_stacks);
-    sampler_init(&recorder->sampler, &recorder->file, request->max_samples);
-    halter_init(&recorder->halter);
-    mention_missing_timer(&recorder->halter);
-    subject_start(subject);
+    ask_for_short_slices();
+    sandbox_init(&tracer->sandbox, tracer->options->with_stacks);
+    tracer->threads.own[OWN_EMULATOR] = tracer->sandbox.pid;
+    stopper_init(&tracer->stopper);
+    if (tracer->stopper.timer_error) {
+        char *cause = explain_timer_error(tracer->stopper.timer_error);
 
-    trace_until_finished(recorder);
-    /* Closing will probably fail then, and whoever waits for us is waiting for the command. */
-    if (recorder->file.stuck)
-        wait_for_command(subject);
-    perf_file_close(&recorder->file);
-    wait_for_command(subject);
-    if (recorder->file.stuck)
-        remark("%s: the recording ended early, because writing failed", request->output);
-    summarize(recorder);
+        remark("%s; interrupting threads with ptrace instead", cause);
+        free(cause);
+    }
+}
 
-    int status = subject->exit_status;
-    halter_deinit(&recorder->halter);
-    sampler_deinit(&recorder->sampler);
-    free(recorder->refusal);
-    free(recorder);
-    return status;
+static void tracer_deinit(struct tracer *tracer)
+{
+    threads_deinit(&tracer->threads);
+    stopper_deinit(&tracer->stopper);
+    sandbox_deinit(&tracer->sandbox);
+    free(tracer->cgroup);
+}
+
+void check_recording(const struct record_options *options)
+{
+    struct tracer tracer = {.options = options};
+    char *trial[] = {"a trial process", NULL};
+
+    check_machine();
+    if (!options->pids.count)
+        tracee_create(&tracer.tracee, trial, false);
+    tracer_init(&tracer);
+    tracer_deinit(&tracer);
+}
+
+void record(const struct record_options *options)
+{
+    struct tracer tracer = {.options = options};
+
+    check_machine();
+    relay_start(options->command);
+    if (options->command)
+        tracee_create(&tracer.tracee, options->command, strcmp(options->output, "-") == 0);
+    tracer_init(&tracer);
+    recording_output_init(&tracer.output, options);
+    tracee_start(&tracer.tracee);
+
+    trace_until_finished(&tracer);
+    close_recording(&tracer);
+    tracer_deinit(&tracer);
+    tracee_finish(&tracer.tracee);
+    summarize(&tracer.counts, &tracer.output);
+    recording_output_deinit(&tracer.output);
+    free(tracer.counts.refusal);
+    relay_exit_like(tracer.tracee.status);
 }

@@ -1,26 +1,12 @@
 #include "filters/softlbr/record.h"
 
-#include "common/base/diag.h"
-
-#ifdef __x86_64__
-#define REASON "it was built without the Zydis library (Debian: libzydis-dev)"
-#else
-#define REASON "it works only on x86-64"
-#endif
-
-static _Noreturn void refuse(void)
+void record(const struct record_options *options)
 {
-    fail("cannot record here: " REASON "; use perf record instead");
+    (void)options;
+    fail("cannot record here: it works only on x86-64; use perf record instead");
 }
 
-void check_recording(const struct request *request)
+void check_recording(const struct record_options *options)
 {
-    (void)request;
-    refuse();
-}
-
-int record(const struct request *request)
-{
-    (void)request;
-    refuse();
+    record(options);
 }

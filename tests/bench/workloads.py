@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from harness import CLANG, CLANGXX, PROFDATA, TESTS, kept, measure, run
+from harness import CLANG, CLANGXX, PROFDATA, TESTS, WORK, kept, measure, run
 
 WORKLOADS = TESTS / "workloads"
 FLAGS = {

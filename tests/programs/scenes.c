@@ -17,6 +17,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -208,6 +209,15 @@ static void two_speeds(long count)
     in_slow_loop(count);
 }
 
+static void call_and_read_clock(long count)
+{
+    struct timespec time;
+
+    in_main(count);
+    getppid();
+    clock_gettime(CLOCK_MONOTONIC, &time);
+}
+
 static void *exec_again(void *unused)
 {
     execl("/proc/self/exe", "scenes", "new-program", NULL);
@@ -243,6 +253,8 @@ int main(int argc, char **argv)
         run_loop((void *)in_new_program);
     else if (strcmp(scene, "exec-from-thread") == 0)
         exec_from_thread();
+    else if (strcmp(scene, "calls") == 0)
+        keep_busy(call_and_read_clock, 3, 10000);
     else if (strcmp(scene, "faults") == 0)
         faults();
     else if (strcmp(scene, "races") == 0)

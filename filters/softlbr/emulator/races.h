@@ -1,0 +1,22 @@
+/* Other threads run on while pages are fetched, so together those may show a state that never was,
+ * and lead to a branch that the program never takes. Ending every trace at such data would starve
+ * the code behind each lock. So a trace goes on there, but only by confirmed exits: those that
+ * some trace has taken before it depended on anything that was changing. */
+#ifndef FILTERS_SOFTLBR_EMULATOR_RACES_H
+#define FILTERS_SOFTLBR_EMULATOR_RACES_H
+
+#include "filters/softlbr/emulator/trace.h"
+
+struct race_check {
+    struct burst_trace rerun;
+    struct table targets; /* The confirmed ones of indirect jumps and calls. */
+};
+
+void race_check_init(struct race_check *check, struct code_cache *cache);
+
+/* Cuts the last segment, which started from `state`, where it cannot be trusted. Returns whether
+ * all of it is left. The machine's registers are lost. */
+bool race_check_segment(struct race_check *check, struct burst_trace *trace,
+                        struct snapshot *snapshot, const struct cpu_state *state, int64_t deadline);
+
+#endif
