@@ -252,3 +252,23 @@ END
     run --separate-stderr ingest later
     assert_refused "has version 14, but only 7 to 13 are known; convert it with"
 }
+
+@test "every filter that reads a profile takes a compiler's file as it takes its stream" {
+    printf '%s\n' 'main:300:1' ' 1: 100 f:100' ' 2: g:200' '  1: 200' 'f:50:100' ' 0: 50' >text
+    ingest text | emit -o extbinary
+    ingest text | emit -f gcc -o gcc
+    printf '%s\n' '[main:1 @ f]:50:100' ' 0: 50' '[main]:100:1' ' 1: 100 f:100' >contexts
+    for file in text extbinary gcc contexts; do
+        ingest $file >stream
+        for command in flatten aggregate 'aggregate --normalize -w 2' preinline 'emit -f text'; do
+            $command stream >expected
+            $command $file | same_as expected
+            $command < <(cat $file) | same_as expected
+        done
+    done
+    aggregate <(ingest text) <(ingest gcc) stream >expected
+    aggregate text gcc stream | same_as expected
+    head -c 100 extbinary >cut
+    run --separate-stderr flatten cut
+    assert_refused 'cut: '
+}

@@ -83,7 +83,7 @@ print(f"#{state:016x}")')
 @test "other kinds of file are named with the stage that reads them" {
     run --separate-stderr aggregate < <(printf 'PERFILE2h\0\0\0\0\0\0\0')
     assert_refused 'run perf2ranges on it first'
-    run --separate-stderr aggregate < <(printf '\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8Sg\7\0\0\0')
+    run --separate-stderr symbolize < <(printf '\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8Sg\7\0\0\0')
     assert_refused 'run ingest on it first'
     run --separate-stderr aggregate < <(iconv -t UTF-16 "$VALID")
     assert_refused 'UTF-16'

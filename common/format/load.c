@@ -5,6 +5,9 @@
 #include "common/format/llvm_binary.h"
 #include "common/format/llvm_text.h"
 #include "common/profile/records.h"
+#include "common/stream/writer.h"
+
+#include <unistd.h>
 
 struct file_format {
     /* Peeks, and leaves the input unread. */
@@ -37,24 +40,61 @@ static _Noreturn void fail_unknown(struct input *input)
          input->name);
 }
 
-bool input_is_compiler_profile(struct input *input)
+static const struct file_format *format_of(struct input *input)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (formats[i].recognizes(input))
-            return true;
-    return false;
+            return &formats[i];
+    return NULL;
+}
+
+bool input_is_compiler_profile(struct input *input)
+{
+    return format_of(input) != NULL;
 }
 
 static bool read_compiler_profile(const struct reader *reader, struct input *input)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i].recognizes(input)) {
-            formats[i].read(input, reader->state);
-            return true;
-        }
-    if (!input_is_stream(input))
+    const struct file_format *format = format_of(input);
+
+    if (format)
+        format->read(input, reader->state);
+    else if (!input_is_stream(input))
         fail_unknown(input);
+    return format != NULL;
+}
+
+static void write_record(const struct record_sink *sink, const struct record *record)
+{
+    writer_put(sink->state, record);
+}
+
+/* The formats' readers deliver records, whereas a stream's reader is asked for them. */
+static bool replace_by_stream(const struct reader *reader, struct input *input)
+{
+    const struct file_format *format = format_of(input);
+    struct writer writer;
+
+    if (!format)
+        return false;
+
+    struct input stream = {.name = input->name, .fd = open_scratch_file()};
+    struct output output = {.name = "a temporary file (TMPDIR)", .fd = dup(stream.fd)};
+
+    if (output.fd < 0)
+        fail_errno("%s", output.name);
+    writer_start(&writer, output);
+    format->read(input, &(struct record_sink){reader->parser.keys, write_record, &writer, reader});
+    writer_close(&writer);
+    input_close(input);
+    *input = stream;
+    input_seek(input, 0);
     return false;
+}
+
+void reader_accept_compiler_profiles(struct reader *reader)
+{
+    reader->read_other_format = replace_by_stream;
 }
 
 void load_records(char *const *paths, size_t count, bool fragment, struct record_sink sink)

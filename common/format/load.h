@@ -11,6 +11,9 @@
  * may use the context ids that another defines. `fragment` accepts a stream that was cut. */
 void load_records(char *const *paths, size_t count, bool fragment, struct record_sink sink);
 
+/* Lets an open reader take compilers' files too. Each passes through a temporary file. */
+void reader_accept_compiler_profiles(struct reader *reader);
+
 /* Peeks, and leaves the input unread. */
 bool input_is_compiler_profile(struct input *input);
 

@@ -25,7 +25,8 @@ struct reader {
     size_t source; /* The position, among the inputs, of the last record's. */
 
     bool can_resume; /* After a failure under `attempt`: only one line was at fault. */
-    /* Optional. It sees each input as it is opened, and returns true if it has read that itself. */
+    /* Optional. It sees each input as it is opened, and may replace it. It returns true if it has
+     * read the input itself. */
     bool (*read_other_format)(const struct reader *reader, struct input *input);
     const void *state; /* For that function. */
 

@@ -2,11 +2,18 @@
 
 #include "common/stream/print.h"
 
+void writer_start(struct writer *writer, struct output output)
+{
+    *writer = (struct writer){.output = output};
+    output_printf(&writer->output, "%s\t%d\n", STREAM_OPENING, STREAM_VERSION);
+}
+
 void writer_open(struct writer *writer, const char *path)
 {
-    *writer = (struct writer){0};
-    output_open(&writer->output, path);
-    output_printf(&writer->output, "%s\t%d\n", STREAM_OPENING, STREAM_VERSION);
+    struct output output;
+
+    output_open(&output, path);
+    writer_start(writer, output);
 }
 
 static void define(struct writer *writer, const struct context *context)

@@ -20,6 +20,8 @@ struct writer {
 
 /* NULL and "-" stand for standard output. */
 void writer_open(struct writer *writer, const char *path);
+/* The same for an output that is open, which the writer then owns. */
+void writer_start(struct writer *writer, struct output output);
 void writer_put(struct writer *writer, const struct record *record);
 /* Only this makes the stream whole, and puts a file in place. */
 void writer_close(struct writer *writer);

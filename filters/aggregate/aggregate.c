@@ -1,5 +1,6 @@
 /* aggregate: any streams as one, with equal keys merged, in a fixed order. */
 #include "common/base/progress.h"
+#include "common/format/load.h"
 #include "filters/aggregate/merged_records.h"
 #include "filters/aggregate/sorted.h"
 #include "filters/aggregate/weights.h"
@@ -38,6 +39,7 @@ static void merge_in_memory(const struct cli *cli, const struct aggregate_option
     struct merged_records merged;
 
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    reader_accept_compiler_profiles(&reader);
     if (settings->normalize) {
         reader_allow_rewind(&reader);
         weights_normalize(weights, &reader);

@@ -8,6 +8,7 @@
 #include "filters/emit/sample_profile.h"
 #include "filters/emit/skip_summary.h"
 
+#include "common/format/load.h"
 #include <unistd.h>
 
 /* By enum emit_format. */
@@ -91,6 +92,7 @@ static void emit(const struct cli *cli, const struct emit_options *settings)
     skip_summary_init(&contents.summary);
     output_open(&output, cli->output);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    reader_accept_compiler_profiles(&reader);
     read_contents(&contents, &reader);
     reader_close(&reader);
     write_contents(&contents, settings, &output);

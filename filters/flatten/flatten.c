@@ -1,6 +1,7 @@
 /* flatten: a profile without contexts or inlinees, or with its contexts turned into inlinees. */
 #include "common/profile/flatten.h"
 #include "common/base/cli.h"
+#include "common/format/load.h"
 #include "common/profile/records.h"
 
 struct flatten_options {
@@ -46,6 +47,7 @@ int main(int argc, char **argv)
     if (settings.copy_to_base && !settings.nest)
         fail_usage("--copy-to-base needs --nest");
     reader_open(&reader, &keys, cli.operands, cli.operand_count, cli.fragment);
+    reader_accept_compiler_profiles(&reader);
     writer_open(&writer, cli.output);
     rearrange(&reader, &writer, &keys, &settings);
     writer_close(&writer);

@@ -2,6 +2,7 @@
 #include "common/addresses/binary_set.h"
 #include "common/base/cli.h"
 #include "common/elf/search.h"
+#include "common/format/load.h"
 #include "common/profile/records.h"
 #include "common/profile/summary.h"
 #include "filters/preinline/size_limit.h"
@@ -133,6 +134,7 @@ static void run(const struct cli *cli, const struct preinline_options *settings)
     binary_set_init(&input.binaries, settings->binaries.items, settings->binaries.count);
     binary_set_index_probes(&input.binaries);
     reader_open(&reader, &keys, cli->operands, cli->operand_count, cli->fragment);
+    reader_accept_compiler_profiles(&reader);
     writer_open(&writer, cli->output);
     read_input(&input, &reader, &writer);
     reader_close(&reader);
