@@ -260,3 +260,18 @@ samples $id 130"
     run --separate-stderr perf2ranges <(sed 4d ranges)
     assert_refused ":4: expected 1 more of START-END:COUNT"
 }
+
+@test "--merge adds up repeated samples and loses none, also when its memory fills" {
+    awk 'BEGIN {
+        srand(1)
+        print "PERF_RECORD_MMAP2 1/1: [0x400000(0x9000000) @ 0 00:00 0 0]: r-xp /app"
+        for (i = 0; i < 600000; i++) {
+            at = 4198400 + (i % 2 ? i : int(rand() * 50))
+            printf "\t%x\n\t%x\n 0x%x/0x%x/P/-/-/0\n\n", at, 4198400 + i % 6, 4198400 + i % 4, at
+        }
+    }' >script
+    perf2ranges --merge script >merged
+    (($(grep -c ^sample merged) < 305000))
+    perf2ranges script | aggregate >expected
+    aggregate merged | same_as expected
+}

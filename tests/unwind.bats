@@ -217,6 +217,13 @@ contexts_of() {
     assert_output "0x1010 @ 0x1130 @ 0x1120 @ 0x1130 @ 0x1120 @ 0x1110 1210 1212"
     run contexts_of "${sample[@]}" --max-depth 2
     assert_output "0x1120 @ 0x1110 1210 1212"
+    # Three of the calls that are left lie in one function.
+    run contexts_of "${sample[@]}" --max-recursion 3
+    assert_output "0x1010 @ 0x1130 @ 0x1120 @ 0x1110 1210 1212"
+    run contexts_of "${sample[@]}" --max-recursion 2
+    assert_output "0x1120 @ 0x1110 1210 1212"
+    run contexts_of "${sample[@]}" --max-recursion 1
+    assert_output "0x1110 1210 1212"
 }
 
 @test "random and very long samples neither crash it nor lose a branch" {

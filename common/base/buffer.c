@@ -24,15 +24,32 @@ void buffer_add_decimal(struct buffer *buffer, uint64_t number)
     buffer->size += (size_t)(digits + MOST_DIGITS - first);
 }
 
+/* The eight digits of a 32-bit number, the first of them in the lowest byte. */
+static uint64_t hex_digits(uint64_t number)
+{
+    const uint64_t ones = 0x0101010101010101;
+
+    number = (number | number << 16) & 0x0000ffff0000ffff;
+    number = (number | number << 8) & 0x00ff00ff00ff00ff;
+    number = __builtin_bswap64((number | number << 4) & 15 * ones);
+    return number + '0' * ones + ((number + 6 * ones) >> 4 & ones) * ('a' - '0' - 10);
+}
+
+/* A sample has some seventy addresses, so this avoids a loop over their digits. */
 void buffer_add_hex(struct buffer *buffer, uint64_t number, size_t digits)
 {
-    size_t needed = (size_t)(67 - __builtin_clzll(number | 1)) / 4;
+    enum { AT_ONCE = 8 };
 
-    digits = MAX(digits, needed);
-    char *out = buffer_room(buffer, digits);
+    digits = MAX(digits, (size_t)(67 - __builtin_clzll(number | 1)) / 4);
+    if (digits > AT_ONCE) {
+        buffer_add_hex(buffer, number >> 32, digits - AT_ONCE);
+        digits = AT_ONCE;
+    }
+
+    uint64_t text = hex_digits((uint32_t)number) >> 8 * (AT_ONCE - digits);
+
+    memcpy(buffer_room(buffer, sizeof text), &text, sizeof text);
     buffer->size += digits;
-    for (; digits > 0; number >>= 4)
-        out[--digits] = "0123456789abcdef"[number & 15];
 }
 
 void buffer_add_hex_bytes(struct buffer *buffer, const void *bytes, size_t size)

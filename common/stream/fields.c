@@ -79,7 +79,13 @@ static const struct label *parse_binary_like(struct parser *parser, struct text 
 {
     if (likely && likely->is_plain && text_equal(label_text(likely), text))
         return likely;
-    return is_build_id(text) ? parse_in_lower_case(parser, text) : parse_label(parser, text);
+
+    const struct label *label = parse_label(parser, text);
+    bool has_capitals = false;
+
+    for (size_t i = 0; i < text.size; i++)
+        has_capitals |= text.data[i] >= 'A' && text.data[i] <= 'F';
+    return has_capitals && is_build_id(text) ? parse_in_lower_case(parser, text) : label;
 }
 
 static const struct label *parse_binary(struct parser *parser, struct text text)

@@ -270,8 +270,6 @@ void print_rest(struct buffer *out, const struct record *record, size_t first)
 
 void print_record(struct buffer *out, const struct record *record)
 {
-    enum { SAMPLE_FIELDS = 3 };
-
     buffer_add_text(out, record_schemas[record->type].spelling);
     if (record->type == RECORD_SAMPLE) {
         buffer_add_char(out, '\t');

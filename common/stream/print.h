@@ -23,6 +23,7 @@ void print_function_key(struct buffer *out, const struct context *context,
                         const struct name *function, uint64_t checksum, bool expand);
 
 /* The first three fields of a sample. */
+enum { SAMPLE_FIELDS = 3 };
 void print_sample(struct buffer *out, const struct record *record);
 
 /* Any field but those three. */

@@ -59,6 +59,17 @@ void writer_put(struct writer *writer, const struct record *record)
     output_drain(&writer->output);
 }
 
+void writer_put_printed_sample(struct writer *writer, struct text fields, uint64_t count)
+{
+    struct buffer *out = &writer->output.buffer;
+
+    buffer_add_text(out, record_schemas[RECORD_SAMPLE].spelling);
+    buffer_add_char(out, '\t');
+    buffer_add_text(out, fields);
+    print_rest(out, &(struct record){RECORD_SAMPLE, .count = count}, SAMPLE_FIELDS);
+    output_drain(&writer->output);
+}
+
 void writer_put_skipped(struct writer *writer, struct keys *keys, const struct label *binary,
                         const char *unit, const char *reason, uint64_t count)
 {

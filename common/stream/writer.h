@@ -23,6 +23,8 @@ void writer_open(struct writer *writer, const char *path);
 /* The same for an output that is open, which the writer then owns. */
 void writer_start(struct writer *writer, struct output output);
 void writer_put(struct writer *writer, const struct record *record);
+/* A sample whose first fields print_sample has spelled. */
+void writer_put_printed_sample(struct writer *writer, struct text fields, uint64_t count);
 /* Only this makes the stream whole, and puts a file in place. */
 void writer_close(struct writer *writer);
 

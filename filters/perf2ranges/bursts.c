@@ -20,8 +20,9 @@ enum {
 
 /* The ranges whose starts hash alike. */
 struct burst_bucket {
-    double current, previous, total; /* In this burst, the one before, and all. */
-    double squares, products;        /* Sums of dx dx, and of dx dn. */
+    uint64_t current;         /* In this burst. An integer is quicker to add to. */
+    double previous, total;   /* In the burst before, and in all. */
+    double squares, products; /* Sums of dx dx, and of dx dn. */
 };
 
 struct binary_bursts {
@@ -33,18 +34,18 @@ struct binary_bursts {
 
 static void end_bucket(struct burst_bucket *bucket, double total_change, bool has_previous)
 {
-    double change = has_previous ? bucket->current - bucket->previous : 0;
+    double change = has_previous ? (double)bucket->current - bucket->previous : 0;
 
     bucket->squares += change * change;
     bucket->products += change * total_change;
-    bucket->total += bucket->current;
-    bucket->previous = bucket->current;
+    bucket->total += (double)bucket->current;
+    bucket->previous = (double)bucket->current;
     bucket->current = 0;
 }
 
 static void end_burst(struct binary_bursts *binary)
 {
-    double change = binary->all.current - binary->all.previous;
+    double change = (double)binary->all.current - binary->all.previous;
     size_t kept = 0;
 
     ARRAY_EACH(number, &binary->active) {
@@ -69,15 +70,15 @@ static struct binary_bursts *enter_binary(struct bursts *bursts, uint32_t number
     return *slot;
 }
 
-static void add_range(struct binary_bursts *binary, uint64_t start, uint64_t bytes)
+static void add_range(struct binary_bursts *binary, uint64_t start, uint32_t bytes)
 {
     uint32_t number = (uint32_t)(hash_word(0, start) >> (64 - BUCKET_BITS));
     struct burst_bucket *bucket = &binary->buckets[number];
 
-    if (bucket->current + bucket->previous == 0)
+    if (!bucket->current && bucket->previous == 0)
         array_push(&binary->active, number);
-    bucket->current += (double)bytes;
-    binary->all.current += (double)bytes;
+    bucket->current += bytes;
+    binary->all.current += bytes;
 }
 
 /* Two samples may share a time by accident, or because it was printed with few digits. */
@@ -103,7 +104,8 @@ void bursts_add(struct bursts *bursts, const struct sample *sample)
 
         if (!binary || start.binary != number)
             binary = enter_binary(bursts, number = start.binary);
-        add_range(binary, start.offset, MIN(bytes, MOST_RANGE_BYTES) + LAST_INSTRUCTION_BYTES);
+        add_range(binary, start.offset,
+                  (uint32_t)MIN(bytes, MOST_RANGE_BYTES) + LAST_INSTRUCTION_BYTES);
     }
 }
 

@@ -24,6 +24,8 @@ perf2ranges_SOURCES = \
 	filters/perf2ranges/recording.c \
 	filters/perf2ranges/recording.h \
 	filters/perf2ranges/recording_write.c \
+	filters/perf2ranges/repeated_samples.c \
+	filters/perf2ranges/repeated_samples.h \
 	filters/perf2ranges/sample.h \
 	filters/perf2ranges/script.c \
 	filters/perf2ranges/script.h \

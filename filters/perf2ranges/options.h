@@ -9,7 +9,7 @@ enum perf2ranges_mode { MODE_CONVERT, MODE_LIST, MODE_DESCRIBE };
 
 struct perf2ranges_options {
     enum perf2ranges_mode mode;
-    bool no_stacks, no_branches, fragment;
+    bool merge, no_stacks, no_branches, fragment;
     uint64_t sort_buffer_mib; /* 0 to choose by the number of CPUs. */
 
     /* Comma-separated lists. Without any, everything is selected. */

@@ -130,6 +130,7 @@ int main(int argc, char **argv)
     const struct cli_option options[] = {
         {0, "list", CLI_FLAG(&list), "print the number of samples in each binary instead"},
         {0, "describe", CLI_FLAG(&describe), "print what kind of samples each recording holds"},
+        {0, "merge", CLI_FLAG(&chosen->merge), "add up most repeats of a sample with a stack"},
         {0, "no-stacks", CLI_FLAG(&chosen->no_stacks), "ignore call chains"},
         {0, "no-branches", CLI_FLAG(&chosen->no_branches), "ignore branch entries"},
         {'p', "pid", CLI_STRINGS(&chosen->pids, "PID,..."), "take only these processes"},
@@ -141,7 +142,7 @@ int main(int argc, char **argv)
     };
     struct cli cli = {
         .name = "perf2ranges",
-        .synopsis = "[--list | --describe] [--no-stacks] [--no-branches] [-p PID,...] "
+        .synopsis = "[--list | --describe] [--merge] [--no-stacks] [--no-branches] [-p PID,...] "
                     "[-c NAME,...] [-e NAME,...] [--sort-buffer MIB] [--fragment] [-o FILE] "
                     "[RECORDING...]",
         .summary =

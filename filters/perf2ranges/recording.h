@@ -9,6 +9,7 @@
 #include "filters/perf2ranges/bursts.h"
 #include "filters/perf2ranges/machine.h"
 #include "filters/perf2ranges/options.h"
+#include "filters/perf2ranges/repeated_samples.h"
 #include "filters/perf2ranges/traces.h"
 
 struct skip_count {
@@ -40,6 +41,7 @@ struct recording {
     bool enough; /* The reader may stop. */
 
     struct bursts bursts;
+    struct repeated_samples repeated;
     struct traces traces;
     struct table ips, skips;
     ARRAY(const struct label *) binary_keys; /* By number; NULL until first written. */

@@ -56,7 +56,8 @@ static inline struct code_address stream_address(struct recording *recording,
     return (struct code_address){key_of(recording, address.binary), address.offset};
 }
 
-void recording_write_sample(struct recording *recording)
+/* Its lists are valid until the next call. */
+static struct record record_of_sample(struct recording *recording)
 {
     const struct sample *sample = recording->sample;
 
@@ -68,11 +69,25 @@ void recording_write_sample(struct recording *recording)
         recording->entries.items[i].from = stream_address(recording, sample->branches[i].from);
         recording->entries.items[i].to = stream_address(recording, sample->branches[i].to);
     }
-    writer_put(recording->writer,
-               &(struct record){RECORD_SAMPLE,
-                                .stack = {recording->addresses.items, sample->frame_count},
-                                .branches = {recording->entries.items, sample->branch_count},
-                                .count = sample->count});
+    return (struct record){
+        RECORD_SAMPLE, .stack = {recording->addresses.items, sample->frame_count},
+        .branches = {recording->entries.items, sample->branch_count}, .count = sample->count};
+}
+
+void recording_write_sample(struct recording *recording)
+{
+    bool merges = recording->options->merge;
+    size_t position = 0;
+
+    if (merges && repeated_samples_count(&recording->repeated, recording->sample, &position))
+        return;
+
+    struct record record = record_of_sample(recording);
+
+    if (merges)
+        repeated_samples_put(&recording->repeated, position, &record, recording->writer);
+    else
+        writer_put(recording->writer, &record);
 }
 
 static void add_pair(struct table *pairs, struct address_pair pair, uint64_t count)
@@ -190,6 +205,7 @@ void recording_write_counts(struct recording *recording)
 {
     const struct binaries *binaries = &recording->machine.binaries;
 
+    repeated_samples_flush(&recording->repeated, recording->writer);
     for (uint32_t i = 0; i < binaries->all.count; i++)
         if (binaries->all.items[i].samples)
             write_sample_counts(recording, i, binaries->all.items[i].samples);

@@ -61,9 +61,8 @@ static struct pipeline start_reader(const struct plan_options *options, enum inp
     } else if (kind != INPUT_RECORDING) {
         add_stage(&reader, kind == INPUT_STREAM ? "aggregate" : "ingest");
     } else {
-        add_stage(&reader, "perf2ranges");
-        if (!plan_uses_stacks(options))
-            command_add(&reader.stages.items[0], "--no-stacks");
+        command_add(add_stage(&reader, "perf2ranges"),
+                    plan_uses_stacks(options) ? "--merge" : "--no-stacks");
     }
     return reader;
 }
@@ -105,6 +104,8 @@ static void add_readers(struct pipeline *into, const struct input_group *group,
             add_binary_stage(&into->feeders.items[first + i], "unwind", group->binaries);
         if (!plan_uses_stacks(group->options))
             command_add(unwind, "--max-depth", "0");
+        else if (group->options->format != OUTPUT_STREAM) /* preinline has no use for the rest. */
+            command_add(unwind, "--max-recursion", "2");
     }
     array_deinit(&loads);
 }

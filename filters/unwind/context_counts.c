@@ -51,6 +51,32 @@ void context_counts_deinit(struct context_counts *counts)
     table_deinit(&counts->contexts);
 }
 
+static bool is_frame_of(const struct address_info *call, const struct frame *frame)
+{
+    return call->at.address == frame->address && call->at.binary == frame->binary;
+}
+
+/* How many frames to keep, from the innermost, so that no function has more than the limit. The
+ * frames are some of the calls, in reverse. */
+static size_t frames_within_recursion(const struct frame *frames, size_t count,
+                                      const struct address_info *const *calls, uint64_t limit)
+{
+    const struct function *functions[STACK_MAX_FRAMES];
+
+    for (size_t kept = 0; kept < count; kept++) {
+        size_t earlier = 0;
+
+        while (!is_frame_of(*calls, &frames[count - 1 - kept]))
+            calls++;
+        functions[kept] = (*calls++)->function;
+        for (size_t i = 0; i < kept; i++)
+            earlier += functions[i] == functions[kept];
+        if (earlier == limit)
+            return kept;
+    }
+    return count;
+}
+
 /* The calls go from the innermost. */
 static const struct context *make_context(struct context_counts *counts,
                                           const struct address_info *const *calls, size_t count)
@@ -62,7 +88,12 @@ static const struct context *make_context(struct context_counts *counts,
         frames[count - 1 - i] = (struct frame){FRAME_ADDRESS, .binary = calls[i]->at.binary,
                                                .address = calls[i]->at.address};
     count = compress_recursion(frames, count, counts->limits.cycle);
-    for (size_t i = count - MIN(count, counts->limits.depth); i < count; i++)
+
+    size_t kept = counts->limits.recursion < count
+                      ? frames_within_recursion(frames, count, calls, counts->limits.recursion)
+                      : count;
+
+    for (size_t i = count - MIN(kept, counts->limits.depth); i < count; i++)
         context = context_extend(counts->keys, context, frames[i]);
     return context;
 }

@@ -6,7 +6,7 @@
 #include "filters/unwind/stack.h"
 
 struct context_limits {
-    uint64_t depth, cycle;
+    uint64_t depth, cycle, recursion;
 };
 
 struct context_counts {

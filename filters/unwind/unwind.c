@@ -55,7 +55,8 @@ static void unwinder_deinit(struct unwinder *unwinder)
 int main(int argc, char **argv)
 {
     cli_strings paths = {0};
-    struct context_limits limits = {.depth = STACK_MAX_FRAMES, .cycle = RECURSION_DEFAULT_CYCLE};
+    struct context_limits limits = {
+        .depth = STACK_MAX_FRAMES, .cycle = RECURSION_DEFAULT_CYCLE, .recursion = STACK_MAX_FRAMES};
     const struct cli_option options[] = {
         {'b', "binary", CLI_STRINGS(&paths, "BINARY"),
          "a sampled program or library; may repeat; by default, all that can be found"},
@@ -64,12 +65,14 @@ int main(int argc, char **argv)
          "keep the innermost N calls of each context"},
         {0, "max-cycle", CLI_NUMBER(&limits.cycle, "N", 0, STACK_MAX_FRAMES),
          "collapse recursion through up to N calls (default 128)"},
+        {0, "max-recursion", CLI_NUMBER(&limits.recursion, "N", 1, STACK_MAX_FRAMES),
+         "end each context before a function is in it more than N times"},
         {0},
     };
     struct cli cli = {
         .name = "unwind",
-        .synopsis =
-            "[-b BINARY]... [--max-depth N] [--max-cycle N] [--fragment] [-o FILE] [FILE...]",
+        .synopsis = "[-b BINARY]... [--max-depth N] [--max-cycle N] [--max-recursion N] "
+                    "[--fragment] [-o FILE] [FILE...]",
         .summary = "Count the ranges and branches of samples with stacks by calling context.",
         .options = options,
         .features = CLI_FILTER};

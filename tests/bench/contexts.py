@@ -3,6 +3,7 @@
 import argparse
 import functools
 import re
+import shlex
 from pathlib import Path
 
 import harness
@@ -62,8 +63,9 @@ def nothing_lost(options: argparse.Namespace) -> None:
 
 
 def convert(what: str, binary: Path, data: Path, text: Path, runs: int) -> None:
-    stages = [[stage, "-b", binary] for stage in ("unwind", "symbolize", "preinline")]
-    ours = [["perf2ranges", data], *stages, ["emit", "-o", "contexts.ours.prof"]]
+    """Ours is the pipeline that the driver plans."""
+    plan = run("profpipe", "--dry-run", "-b", binary, "-o", "contexts.ours.prof", data)
+    ours = [shlex.split(stage) for stage in plan.split(" | ")]
     peer = [PROFGEN, f"--binary={binary}", f"--perfscript={text}", "-o", "contexts.peer.prof"]
     race(what, ours, [peer], runs)
 
