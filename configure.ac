@@ -22,7 +22,8 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADER([elfutils/debuginfod.h], [],
                 [AC_MSG_ERROR([debuginfod.h is missing (Debian: libdebuginfod-dev)])])
 
-AM_CONDITIONAL([CAN_RECORD], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([CAN_RECORD], [test "$host_cpu" = x86_64 || test "$host_cpu" = aarch64])
+AM_CONDITIONAL([RECORD_X86_64], [test "$host_cpu" = x86_64])
 
 AC_ARG_WITH([spark], [AS_HELP_STRING([--without-spark], [do not install the Spark job])])
 AM_CONDITIONAL([INSTALL_SPARK_JOB], [test "$with_spark" != no])

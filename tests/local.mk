@@ -18,7 +18,7 @@ check_PROGRAMS += list-bb-addr-map list-blocks
 list_bb_addr_map_SOURCES = tests/tools/list-bb-addr-map.c
 list_blocks_SOURCES = tests/tools/list-blocks.c
 
-if CAN_RECORD
+if RECORD_X86_64
 check_PROGRAMS += trace-stacks
 trace_stacks_SOURCES = tests/tools/trace-stacks.c
 endif

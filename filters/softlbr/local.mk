@@ -36,6 +36,11 @@ emulator_sources = \
 	filters/softlbr/emulator/trace.h \
 	filters/softlbr/procfs.c \
 	filters/softlbr/procfs.h \
+	filters/softlbr/ptrace_stops.c \
+	filters/softlbr/ptrace_stops.h
+
+if RECORD_X86_64
+emulator_sources += \
 	filters/softlbr/x86_64/assembler.c \
 	filters/softlbr/x86_64/assembler.h \
 	filters/softlbr/x86_64/instruction.c \
@@ -49,6 +54,24 @@ emulator_sources = \
 	filters/softlbr/x86_64/translate.c \
 	filters/softlbr/x86_64/vectors.c \
 	filters/softlbr/x86_64/vectors.h
+else
+emulator_sources += \
+	filters/softlbr/aarch64/access.c \
+	filters/softlbr/aarch64/assembler.c \
+	filters/softlbr/aarch64/assembler.h \
+	filters/softlbr/aarch64/instruction.c \
+	filters/softlbr/aarch64/instruction.h \
+	filters/softlbr/aarch64/instruction_model.c \
+	filters/softlbr/aarch64/link_register.c \
+	filters/softlbr/aarch64/machine.c \
+	filters/softlbr/aarch64/machine.h \
+	filters/softlbr/aarch64/registers.c \
+	filters/softlbr/aarch64/registers.h \
+	filters/softlbr/aarch64/runtime.S \
+	filters/softlbr/aarch64/sve_access.c \
+	filters/softlbr/aarch64/system_calls.c \
+	filters/softlbr/aarch64/translate.c
+endif
 
 softlbr_LDADD = $(LDADD) -lpthread
 softlbr_SOURCES += \
@@ -68,8 +91,6 @@ softlbr_SOURCES += \
 	filters/softlbr/permissions.h \
 	filters/softlbr/process_memory.c \
 	filters/softlbr/process_memory.h \
-	filters/softlbr/ptrace_stops.c \
-	filters/softlbr/ptrace_stops.h \
 	filters/softlbr/rate_limit.c \
 	filters/softlbr/rate_limit.h \
 	filters/softlbr/record.c \
@@ -96,7 +117,13 @@ softlbr_SOURCES += \
 	filters/softlbr/user_timer.h
 
 check_PROGRAMS += try-emulator
-try_emulator_SOURCES = tests/tools/try-emulator.c $(emulator_sources)
+try_emulator_LDADD = $(softlbr_LDADD)
+try_emulator_SOURCES = tests/tools/try-emulator.c tests/tools/try-emulator.h $(emulator_sources)
+if RECORD_X86_64
+try_emulator_SOURCES += tests/tools/try-emulator-x86_64.c
+else
+try_emulator_SOURCES += tests/tools/try-emulator-aarch64.c
+endif
 else
 softlbr_SOURCES += filters/softlbr/unsupported.c
 endif

@@ -63,6 +63,7 @@ static void write_samples(struct tracer *tracer)
     struct thread_pick pick = tracer->pick;
     struct emulator_channel *channel = tracer->sandbox.channel;
 
+    tracer->counts.unsupported += channel->outcome.met_unsupported != 0;
     channel->share =
         pick.nanoseconds / SECOND * burst->user_share * (double)tracer->options->frequency;
     if (!sandbox_ask(&tracer->sandbox, REQUEST_SAMPLES))

@@ -46,4 +46,8 @@ void summarize(struct attempt_counts *counts, const struct recording_output *out
     else if (!output->samples && output->options->rotate == 0)
         remark("%s: no samples%s", name,
                is_explained ? "" : "; record a longer run, or raise --overhead");
+    if (counts->unsupported && !output->options->quiet)
+        remark("%s: %" PRIu64 " of the bursts ended at an instruction that cannot be emulated",
+               name, counts->unsupported);
+    counts->unsupported = 0;
 }

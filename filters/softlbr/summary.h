@@ -19,6 +19,7 @@ enum miss_reason {
 /* A zeroed one has counted nothing. */
 struct attempt_counts {
     uint64_t attempts, misses[MISS_REASONS];
+    uint64_t unsupported; /* Bursts of this recording that ended at such an instruction. */
     bool reported[MISS_REASONS];
     char *refusal; /* Owned; the cause of the last one. */
 };

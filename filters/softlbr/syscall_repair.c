@@ -17,9 +17,6 @@
 
 #define SIGNAL_CHECK_PERIOD (50 * MILLISECOND)
 
-/* The kernel's own results, which the program never sees. */
-enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
-
 enum {
     MEMORY_DEVICES = 1, /* The major number of /dev/zero and /dev/urandom. */
     SMALLEST_PAGE = 4096,
@@ -235,12 +232,17 @@ static int complete(pid_t tid, struct system_call whole)
 
 int syscall_repair(pid_t tid, const struct system_call *call, bool has_seccomp_filter)
 {
+    struct system_call again;
+
     if (call->is_rewound)
         return STOP_NONE;
     if (!was_interrupted(call))
         return complete(tid, *call);
     /* The kernel would go on by way of restart_syscall, which a filter may not allow. */
-    if (call->result == -EINTR || (call->result == -ERESTART_RESTARTBLOCK && has_seccomp_filter))
-        system_call_set_result(tid, -ERESTARTNOHAND);
-    return STOP_NONE;
+    if (call->result != -EINTR && !(call->result == -ERESTART_RESTARTBLOCK && has_seccomp_filter))
+        return STOP_NONE;
+    int stop = system_call_restart(tid, call);
+    return stop == STOP_SYSCALL && system_call_read(&again, tid)
+               ? syscall_repair(tid, &again, has_seccomp_filter)
+               : stop;
 }

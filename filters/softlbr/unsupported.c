@@ -3,7 +3,7 @@
 void record(const struct record_options *options)
 {
     (void)options;
-    fail("cannot record here: it works only on x86-64; use perf record instead");
+    fail("cannot record here: it works only on x86-64 and AArch64; use perf record instead");
 }
 
 void check_recording(const struct record_options *options)

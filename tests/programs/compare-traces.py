@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """compare-traces.py BINARY STEPPED RECORDED: checks samples against a whole stepped run.
 
-STEPPED is steplbr's text of a static program from its first instruction. RECORDED is the output of
-`perf script -F brstack`, or `-F ip,brstack` for samples with stacks. Each sample must be a stretch
-of the run, and each branch of a round must be in some sample.
+STEPPED is the text of steplbr or qemu-samples, for a static program from its first instruction.
+RECORDED is the output of `perf script -F brstack`, or `-F ip,brstack` for samples with stacks. Each
+sample must be a stretch of the run, and each branch of a round must be in some sample.
 """
 
 import re
@@ -18,12 +18,18 @@ def branches(line):
     return tuple((int(source, 16), int(target, 16)) for source, target in reversed(pairs))
 
 
+def is_aarch64(binary):
+    return Path(binary).read_bytes()[18] == 183
+
+
 def disassemble(binary):
     """Each function's address, the return address of each call, and the returns."""
-    listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", binary], text=True)
+    objdump = "aarch64-linux-gnu-objdump" if is_aarch64(binary) else "objdump"
+    listing = subprocess.check_output([objdump, "-d", "--no-show-raw-insn", binary], text=True)
     starts = {name: int(at, 16) for at, name in re.findall(r"(?m)^(\w+) <(.*)>:", listing)}
     lines = [(int(at, 16), text) for at, text in re.findall(r"(?m)^ +(\w+):\t(.*)", listing)]
-    calls = {at: after for (at, text), (after, _) in pairwise(lines) if "call " in text}
+    call = re.compile(r"call |^blr?\t")
+    calls = {at: after for (at, text), (after, _) in pairwise(lines) if call.search(text)}
     return starts, calls, {at for at, text in lines if text.startswith("ret")}
 
 
@@ -63,12 +69,13 @@ def main(binary, stepped, recorded):
         known.setdefault(tuple(run[max(end - 32, 0) : end]), set()).add(offsets)
     rounds = [i for i, (_, target) in enumerate(run) if target == starts["play_round"]]
     unseen = set(run[rounds[1] : rounds[2]])
+    # On x86-64, the C library's own start-up code keeps no frame pointers.
+    outermost = None if is_aarch64(binary) else -2
     total = false = wrong_stacks = 0
     for window, callers in samples(recorded):
         total += 1
         false += window not in known
-        # The C library's own start-up code keeps no frame pointers.
-        whole = [stack[:-2] for stack in known.get(window, ())]
+        whole = [stack[:outermost] for stack in known.get(window, ())]
         wrong_stacks += bool(callers) and callers not in whole
         unseen -= set(window)
     print(f"{total} samples, {false} false, {wrong_stacks} wrong stacks, {len(unseen)} unseen")

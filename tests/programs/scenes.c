@@ -103,6 +103,23 @@ static void family(const char *library)
     exit((int)read(ends[0], ends, 1));
 }
 
+/* The second loop takes about twelve times as long for a round. */
+#ifdef __aarch64__
+#define FAULT(zero) __asm__ volatile("cbnz %w0, 1f; udf 0; 1:" : : "r"(zero))
+#define FAST_LOOP "add w9, w9, 1; add w10, w10, 1; subs %0, %0, 1; b.ne 1b"
+#define SLOW_LOOP ".rept 6; mul w9, w9, w9; .endr; subs %0, %0, 1; b.ne 1b"
+#define LOOP_REGISTERS "x9", "x10", "cc"
+#define JUMP {0x50, 0, 0, 0x58, 0, 2, 0x1f, 0xd6, [15] = 0} /* ldr x16, .+8; br x16 */
+#define JUMP_TARGET 8
+#else
+#define FAULT(zero) __asm__ volatile("divl %0" : : "m"(zero) : "eax", "edx")
+#define FAST_LOOP "add $1, %%eax; add $1, %%edx; dec %0; jnz 1b"
+#define SLOW_LOOP ".rept 4; imul %%eax, %%eax; .endr; dec %0; jnz 1b"
+#define LOOP_REGISTERS "eax", "edx"
+#define JUMP {0x48, 0xb8, [10] = 0xff, 0xe0} /* movabs, %rax; jmp *%rax */
+#define JUMP_TARGET 2
+#endif
+
 static sigjmp_buf recovery;
 static volatile char *read_only;
 
@@ -122,7 +139,7 @@ static void fault(long unused)
     if (++turn % 2)
         *read_only = 1;
     else
-        __asm__ volatile("divl %0" : : "m"(zero) : "eax", "edx");
+        FAULT(zero);
     never_runs(1000);
 }
 
@@ -131,6 +148,7 @@ static void faults(void)
     read_only = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     signal(SIGSEGV, recover);
     signal(SIGFPE, recover);
+    signal(SIGILL, recover);
     keep_busy(fault, 0, 10);
 }
 
@@ -178,29 +196,23 @@ static void generated(void)
     void (*const targets[])(long) = {in_main, in_child};
 
     for (int i = 0; i < 2; i++) {
-        unsigned char jump[12] = {0x48, 0xb8, [10] = 0xff, 0xe0}; /* movabs, %rax; jmp *%rax */
+        unsigned char jump[] = JUMP;
 
-        memcpy(jump + 2, (const void *)&targets[i], sizeof *targets);
+        memcpy(jump + JUMP_TARGET, (const void *)&targets[i], sizeof *targets);
         memcpy(code, jump, sizeof jump);
+        __builtin___clear_cache((char *)code, (char *)code + sizeof jump);
         keep_busy((void (*)(long))code, 5, 100000);
     }
 }
 
-/* A round of the second loop takes twelve times as long. */
 APART static void in_fast_loop(long count)
 {
-    __asm__ volatile(".p2align 6; 1: add $1, %%eax; add $1, %%edx; dec %0; jnz 1b"
-                     : "+r"(count)
-                     :
-                     : "eax", "edx");
+    __asm__ volatile(".p2align 6; 1:" FAST_LOOP : "+r"(count) : : LOOP_REGISTERS);
 }
 
 APART static void in_slow_loop(long count)
 {
-    __asm__ volatile(".p2align 6; 1: .rept 4; imul %%eax, %%eax; .endr; dec %0; jnz 1b"
-                     : "+r"(count)
-                     :
-                     : "eax");
+    __asm__ volatile(".p2align 6; 1:" SLOW_LOOP : "+r"(count) : : LOOP_REGISTERS);
 }
 
 static void two_speeds(long count)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 KINDS = {
     "call": r"callq?|bl|blr",
-    "return": r"retq?",
+    "return": r"retq?|reta[ab]",
     "jump": r"jmpq?|b|br",
     "conditional": r"j\w+|b\.\w+|[ct]bn?z",
     "stop": r"ud2|int3|hlt|brk|udf|syscall|svc",
@@ -32,19 +32,20 @@ def llvm(tool: str, *arguments: str) -> list[str]:
     return subprocess.check_output(command, text=True).splitlines()
 
 
-def qemu_log(program: str, item: str) -> str:
+def qemu_log(program: str, item: str, *arguments: str) -> str:
     """Runs a static AArch64 program, and logs that item of qemu's -d at each instruction."""
     usage = subprocess.check_output(["qemu-aarch64", "-h"], text=True)
     step = "-one-insn-per-tb" if "-one-insn-per-tb" in usage else "-singlestep"
     command = ["qemu-aarch64", step, "-d", f"{item},nochain", "-D", "/dev/stdout", program]
-    return subprocess.check_output(command, text=True)
+    return subprocess.check_output([*command, *arguments], text=True)
 
 
-def disassemble(binary: str) -> Code:
+def disassemble(binary: str, only_text: bool = True) -> Code:
     kinds = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
     code: Code = {}
     symbol, position, previous = "", 0, 0
-    for line in llvm("objdump", "-d", "--no-show-raw-insn", "--section=.text", binary):
+    sections = ["--section=.text"] if only_text else []
+    for line in llvm("objdump", "-d", "--no-show-raw-insn", *sections, binary):
         if header := re.match(r"[0-9a-f]+ <(.*)>:", line):
             symbol, position = header[1], 0
         elif row := re.match(r" *([0-9a-f]+):\s+(?:notrack\s+)?(\S+)([^#]*(?:#\S+, .*)?)", line):

@@ -22,8 +22,10 @@ static void walk(struct call_stack *stack, struct snapshot *snapshot, struct fra
         uint64_t frame = from.frame_pointer;
 
         if (frame < from.stack_pointer || frame >= area->end ||
-            !snapshot_read(snapshot, frame, &saved, sizeof saved) ||
-            !snapshot_is_executable(snapshot, saved.return_address))
+            !snapshot_read(snapshot, frame, &saved, sizeof saved))
+            return;
+        saved.return_address = strip_return_address(saved.return_address);
+        if (!snapshot_is_executable(snapshot, saved.return_address))
             return;
         if (frame + 8 >= lowest)
             array_push(&stack->frames, (struct return_slot){frame + 8, saved.return_address});
@@ -33,10 +35,15 @@ static void walk(struct call_stack *stack, struct snapshot *snapshot, struct fra
 }
 
 void call_stack_begin(struct call_stack *stack, struct snapshot *snapshot,
-                      struct frame_registers start)
+                      const struct cpu_state *start)
 {
+    struct return_slot linked = find_linked_frame(snapshot, start);
+
     stack->frames.count = 0;
-    walk(stack, snapshot, start, 0);
+    stack->has_linked_frame = linked.address;
+    if (linked.address)
+        array_push(&stack->frames, linked);
+    walk(stack, snapshot, cpu_state_frame(start), 0);
 }
 
 static int outermost_first(const void *left, const void *right)
@@ -49,6 +56,30 @@ static int outermost_first(const void *left, const void *right)
 static bool is_call(const struct block_exit *exit)
 {
     return exit->kind == EXIT_CALL || exit->kind == EXIT_INDIRECT_CALL;
+}
+
+/* The frames whose slots lie below this address have ended by the step. Where a call leaves the
+ * stack pointer alone, an epilogue passes the slot before the function has ended. */
+static uint64_t lowest_live(const struct block_exit *exit, const struct trace_step *step)
+{
+    if (is_call(exit))
+        return step->stack_pointer + PUSHED_BY_CALL;
+    bool is_long_jump = exit->kind == EXIT_INDIRECT_JUMP && exit->may_switch_stacks;
+
+    return PUSHED_BY_CALL || exit->kind == EXIT_RETURN || is_long_jump ? step->stack_pointer : 0;
+}
+
+/* It replaces what the chain has in that part of the stack, which need not be in the same slot. */
+static void add_returning_frame(struct call_stack *stack, const struct trace_step *step,
+                                uint64_t untouched)
+{
+    size_t kept = 0;
+
+    ARRAY_EACH(frame, &stack->frames)
+        if (frame->address < untouched || frame->address >= step->stack_pointer)
+            stack->frames.items[kept++] = *frame;
+    stack->frames.count = kept;
+    array_push(&stack->frames, (struct return_slot){step->stack_pointer - 8, step->to});
 }
 
 /* After a coroutine switch, the frames so far say nothing about the stack. */
@@ -71,17 +102,19 @@ bool call_stack_complete(struct call_stack *stack, struct burst_trace *trace,
                          struct snapshot *snapshot)
 {
     bool switched = cut_at_stack_switch(trace);
-    uint64_t untouched = trace->steps[trace->segment].stack_pointer;
+    uint64_t untouched = trace->steps[trace->segment].stack_pointer + PUSHED_BY_CALL - 8;
 
     EACH_STEP_FROM(step, trace, trace->segment)
     {
         const struct block_exit *exit = trace_exit(trace, step);
 
-        if (exit->kind == EXIT_RETURN && step->stack_pointer > untouched)
-            array_push(&stack->frames, (struct return_slot){step->stack_pointer - 8, step->to});
-        untouched = MAX(untouched, step->stack_pointer + (is_call(exit) ? 8 : 0));
+        /* A return that loads the stack pointer may be to an exception's handler. */
+        if (exit->kind == EXIT_RETURN && !exit->may_switch_stacks &&
+            step->stack_pointer > untouched)
+            add_returning_frame(stack, step, untouched);
+        untouched = MAX(untouched, lowest_live(exit, step));
     }
-    if (!switched)
+    if (!switched && !stack->has_linked_frame)
         walk(stack, snapshot, machine_frame(snapshot->machine), untouched);
     array_sort(&stack->frames, outermost_first);
     ARRAY_EACH(frame, &stack->frames)
@@ -94,16 +127,15 @@ bool call_stack_complete(struct call_stack *stack, struct burst_trace *trace,
 void call_stack_follow(struct call_stack *stack, const struct block_exit *exit,
                        const struct trace_step *step)
 {
-    uint64_t lowest_live = step->stack_pointer + (is_call(exit) ? 8 : 0);
+    uint64_t lowest = lowest_live(exit, step);
 
     if (step->exit < FIRST_BLOCK_EXIT) {
         stack->frames.count = 0;
         while (stack->starts.items[stack->next_start++].address)
             array_push(&stack->frames, stack->starts.items[stack->next_start - 1]);
     }
-    while (stack->frames.count && array_last(&stack->frames).address < lowest_live)
+    while (stack->frames.count && array_last(&stack->frames).address < lowest)
         stack->frames.count--;
     if (is_call(exit))
-        array_push(&stack->frames,
-                   (struct return_slot){step->stack_pointer, exit->from + exit->length});
+        array_push(&stack->frames, (struct return_slot){lowest - 8, exit->from + exit->length});
 }

@@ -5,16 +5,12 @@
 
 #include "filters/softlbr/emulator/trace.h"
 
-struct return_slot {
-    uint64_t address; /* On the program's stack. */
-    uint64_t return_address;
-};
-
 struct call_stack {
     ARRAY(struct return_slot) frames; /* Outermost first. */
     /* The frames at the start of each segment, each list followed by an empty slot. */
     ARRAY(struct return_slot) starts;
     size_t next_start;
+    bool has_linked_frame; /* At the start of the last segment. */
 };
 
 /* Forgets the last trace. */
@@ -23,7 +19,7 @@ void call_stack_reset(struct call_stack *stack);
 /* Call these before and after trace_run. The segment then ends before any switch to another stack;
  * the result is whether all of it is left. */
 void call_stack_begin(struct call_stack *stack, struct snapshot *snapshot,
-                      struct frame_registers start);
+                      const struct cpu_state *start);
 bool call_stack_complete(struct call_stack *stack, struct burst_trace *trace,
                          struct snapshot *snapshot);
 

@@ -71,7 +71,7 @@ static bool add_segment(struct emulator *emulator, const struct segment_request 
         return false;
     }
     if (emulator->with_stacks)
-        call_stack_begin(&emulator->stack, snapshot, start);
+        call_stack_begin(&emulator->stack, snapshot, &request->state);
     bool goes_on = trace_run(trace, snapshot, &request->state, exit, limits);
     if (trace->count == trace->segment)
         return false;
@@ -97,8 +97,10 @@ static void serve_segment(struct emulator *emulator)
     }
     code_cache_doubt_variable(&emulator->cache);
     snapshot_reset(&emulator->snapshot, channel->segment.has_other_threads);
+    emulator->trace.met_unsupported = false;
     channel->outcome.at_system_call = add_segment(emulator, &channel->segment);
     channel->outcome.instructions = (uint32_t)emulator->trace.instructions;
+    channel->outcome.met_unsupported = emulator->trace.met_unsupported;
     channel->outcome.met_unmapped = emulator->snapshot.met_unmapped;
 }
 

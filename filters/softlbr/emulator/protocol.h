@@ -30,7 +30,7 @@ struct emulator_channel {
         struct cpu_state state;
     } segment;
     struct segment_reply {
-        uint8_t at_system_call, met_unmapped;
+        uint8_t at_system_call, met_unmapped, met_unsupported;
         uint32_t instructions;             /* In the whole trace. */
         struct frame_registers after_call; /* Where the thread should be when that returns. */
     } outcome;

@@ -32,6 +32,9 @@ static bool serve(struct burst_trace *trace, struct snapshot *snapshot, int paus
         return true;
     case PAUSE_INTERPRET:
         return interpret_instruction(snapshot, instructions);
+    case PAUSE_UNSUPPORTED:
+        trace->met_unsupported = true;
+        return false;
     default:
         return false;
     }

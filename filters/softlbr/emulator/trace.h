@@ -14,6 +14,7 @@ struct burst_trace {
     size_t count;
     size_t segment; /* Where the last one starts. */
     uint64_t instructions;
+    bool met_unsupported; /* A run has ended at an instruction that we cannot run. */
 };
 
 /* No trace grows much longer than this. */

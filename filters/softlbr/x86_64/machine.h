@@ -21,6 +21,7 @@
 #define PAUSE_INTERPRET 5   /* The instruction at `value` is for interpret.c. */
 #define PAUSE_END 6         /* It cannot go on. */
 #define PAUSE_SYSTEM_CALL 7 /* It has come to one, which returns to `value`. */
+#define PAUSE_UNSUPPORTED 8 /* It has come to an instruction that we cannot run. */
 
 /* Offsets in struct machine, which machine.c checks. */
 #define AT_REGISTERS 0
@@ -56,7 +57,7 @@
 /* Where AddressSanitizer's shadow memory starts, and LeakSanitizer's heap in two versions. */
 #define LEAK_CHECKER_ADDRESSES {0x7fff7000, 0x500000000000, 0x600000000000}
 
-enum { MAX_INSTRUCTION_SIZE = 15, MAX_TRANSLATION_SIZE = 160, RED_ZONE = 128 };
+enum { MAX_INSTRUCTION_SIZE = 15, MAX_TRANSLATION_SIZE = 160, RED_ZONE = 128, PUSHED_BY_CALL = 8 };
 
 enum { PAGE_BYTES = 1 << PAGE_BITS, CODE_CAPACITY = (32 << 20) - MACHINE_SIZE };
 

@@ -1,5 +1,6 @@
 /* The registers of a thread that ptrace has stopped. */
 #include "filters/softlbr/arch.h"
+#include "filters/softlbr/ptrace_stops.h"
 
 #include <elf.h>
 #include <sys/ptrace.h>
@@ -24,6 +25,18 @@ struct frame_registers cpu_state_frame(const struct cpu_state *state)
 {
     return (struct frame_registers){state->registers.rip, state->registers.rsp,
                                     state->registers.rbp};
+}
+
+uint64_t strip_return_address(uint64_t saved)
+{
+    return saved;
+}
+
+struct return_slot find_linked_frame(struct snapshot *snapshot, const struct cpu_state *state)
+{
+    (void)snapshot;
+    (void)state;
+    return (struct return_slot){0};
 }
 
 bool was_in_kernel(pid_t tid)
@@ -52,9 +65,11 @@ bool system_call_read(struct system_call *call, pid_t tid)
     return true;
 }
 
-void system_call_set_result(pid_t tid, int64_t result)
+int system_call_restart(pid_t tid, const struct system_call *call)
 {
-    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), result);
+    (void)call;
+    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), (long)-ERESTARTNOHAND);
+    return STOP_NONE;
 }
 
 static void write_call(pid_t tid, const struct system_call *call, uint64_t rax, uint64_t rip)

@@ -273,7 +273,7 @@ static void put_translation(struct assembler *out, const struct x86_instruction 
 {
     switch (treatment) {
     case TREAT_END:
-        put_pause(out, instruction->address, PAUSE_END);
+        put_pause(out, instruction->address, PAUSE_UNSUPPORTED);
         break;
     case TREAT_SYSTEM_CALL:
         put_pause(out, instruction_end(instruction), PAUSE_SYSTEM_CALL);
