@@ -120,13 +120,37 @@ assert_walks_agree() {
     require qemu-aarch64
     for kind in probe line; do
         declare -n flags=${kind^^}_FLAGS
-        "$CLANG" "${flags[@]}" "${AARCH64[@]}" "$PROGRAMS/assorted.c" -o app
+        # In later DWARF we would find the probes of calls, which the peer lacks.
+        version=$([[ $kind == probe ]] && echo 3 || echo 5)
+        "$CLANG" "${flags[@]}" "-gdwarf-$version" "${AARCH64[@]}" "$PROGRAMS/assorted.c" -o app
         "$TESTS/tools/qemu-samples" app >script
         assert_same_as_peer app script
         "$TESTS/tools/qemu-samples" -g app | "$TESTS/tools/unspoiled-samples" app $kind >script
         assert_same_as_peer app script --no-tail-calls
     done
     grep -E '^\[start:[0-9]+ @ main:[0-9]+ @ sum\]' ours
+}
+
+# call_sites < PROFILE: each context with a location that has targets, and those without counts.
+call_sites() {
+    awk '/^\[/ { sub(/\]:.*/, "]"); context = $0 }
+        /^ [0-9]+: [0-9]+ [^ ]/ { for (i = 3; i <= NF; i++) { sub(/:[0-9]+$/, "", $i); print context, $1, $i } }' |
+        sort
+}
+
+@test "calls on AArch64 get the probes and contexts that llvm-profgen gives them on x86-64" {
+    require qemu-aarch64
+    sed 's/^NOINLINE unsigned hop/__attribute__((always_inline)) unsigned hop/' "$PROGRAMS/assorted.c" >app.c
+    flags=("${PROBE_FLAGS[@]}" -fno-optimize-sibling-calls)
+    "$CLANG" "${flags[@]}" "${LINK_FLAGS[@]}" app.c -o app
+    "$(stepper)" -g -i 0 -t recorded -o perf.data -- ./app
+    "$TESTS/tools/unspoiled-samples" app probe <recorded >script
+    assert_same_as_peer app script
+    call_sites <ours >expected
+    grep -E '^\[main:[0-9]+ @ hop\] [0-9]+: leaf' expected
+    "$CLANG" "${flags[@]}" "${AARCH64[@]}" app.c -o app
+    "$TESTS/tools/qemu-samples" -g app | perf2ranges | unwind -b app | symbolize -b app |
+        emit -f text | call_sites | sed '/^\[start\]/d; s/start:[0-9]* @ //' | sort -u | same_as expected
 }
 
 @test "AArch64 branches of every kind are decoded as llvm-profgen does" {

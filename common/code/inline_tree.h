@@ -13,6 +13,7 @@ struct source_line {
     uint32_t offset, discriminator;
     uint32_t factor; /* How many executions of the line one of the instruction stands for. */
     uint16_t column; /* 0 if unknown. */
+    uint16_t probe;  /* The index of a call's pseudo-probe, or 0. */
 };
 
 /* The function itself, or one inlined copy of a function. */

@@ -98,7 +98,8 @@ static struct source_line line_in(const struct source_reader *reader,
                                 .offset = (row.line - scope->first_line) & OFFSET_MASK,
                                 .discriminator = decoded.base,
                                 .factor = decoded.factor,
-                                .column = row.column};
+                                .column = row.column,
+                                .probe = discriminator_probe(row.discriminator)};
 }
 
 static struct line_row call_site_of(Dwarf_Die *die)

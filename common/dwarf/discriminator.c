@@ -29,6 +29,11 @@ static uint32_t base_beside_probe(uint32_t packed)
     return packed & 1U << 28 ? packed >> 16 & 7 : packed >> 3 & 0xffff;
 }
 
+uint16_t discriminator_probe(uint32_t packed)
+{
+    return holds_probe(packed) ? packed >> 3 & (packed & 1U << 28 ? 0x1fff : 0xffff) : 0;
+}
+
 /* The copy's number stays in the key, so that copies are counted apart and emit can sum them. */
 static struct discriminator take_gcc_factor(uint32_t packed)
 {

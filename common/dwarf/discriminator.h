@@ -19,4 +19,7 @@ struct discriminator {
 
 struct discriminator discriminator_decode(uint32_t packed, enum discriminator_scheme scheme);
 
+/* The index of the pseudo-probe that a call's discriminator holds, or 0. */
+uint16_t discriminator_probe(uint32_t packed);
+
 #endif

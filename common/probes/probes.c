@@ -69,6 +69,55 @@ static void decode_tree(struct probe_decoder *decoder, const struct probe_tree *
     } while (probe_reader_next_node(&decoder->reader, &node));
 }
 
+/* The position of the probes' scope for one of DWARF, plus one; or 0 if it can have no probes. */
+static uint32_t scope_like(struct probe_decoder *decoder, const struct inline_scope *scope)
+{
+    struct draft_probe_scope wanted = {{guid_of(scope->name), 0, 0, scope->call.probe}};
+    const struct draft_probe_scope *found = NULL;
+
+    if (!scope->caller)
+        found = table_find(&decoder->scopes, &wanted);
+    else if (scope->call.probe && binary_probe_descriptor(decoder->binary, wanted.key.guid) &&
+             (wanted.key.caller_plus_one = scope_like(decoder, scope->caller)))
+        found = table_insert(&decoder->scopes, &wanted);
+    return found ? (uint32_t)(found - (struct draft_probe_scope *)decoder->scopes.entries) + 1 : 0;
+}
+
+/* PROBE_BLOCK for what is neither a call nor, perhaps, a tail call. */
+static enum probe_kind call_kind(struct function *function, const struct instruction *instruction)
+{
+    if (instruction->kind == INSTRUCTION_CALL ||
+        (instruction->kind == INSTRUCTION_JUMP &&
+         binary_function_at(function->binary, instruction->target) != function))
+        return PROBE_DIRECT_CALL;
+    return instruction->kind == INSTRUCTION_INDIRECT_CALL ||
+                   instruction->kind == INSTRUCTION_INDIRECT_JUMP
+               ? PROBE_INDIRECT_CALL
+               : PROBE_BLOCK;
+}
+
+/* For AArch64, clang leaves the probes of calls out of their section. They are still in the calls'
+ * discriminators, from which it makes them for x86-64. */
+static void add_call_probes(struct probe_decoder *decoder, struct function *function)
+{
+    ARRAY_EACH(draft, &decoder->probes)
+        if (draft->probe.kind != PROBE_BLOCK)
+            return;
+
+    struct instruction_list list = function_instructions(function);
+
+    for (const struct instruction *next = list.items; next < list.items + list.count; next++) {
+        enum probe_kind kind = call_kind(function, next);
+        const struct source_line *line = kind ? function_line_of(function, next) : NULL;
+        uint32_t scope = line && line->scope && line->probe ? scope_like(decoder, line->scope) : 0;
+
+        if (scope)
+            array_push(
+                &decoder->probes,
+                (struct draft_probe){{next->address, NULL, line->probe, 0, kind}, scope - 1});
+    }
+}
+
 /* A function imported from a module that was not linked in leaves only its GUID. */
 static const struct probe_descriptor *descriptor_for(struct binary *binary, uint64_t guid)
 {
@@ -127,6 +176,8 @@ static struct function_probes *decode_function(struct function *function)
     for (size_t i = COUNT_BELOW(function->number, table->trees);
          i < table->trees.count && table->trees.items[i].function == function->number; i++)
         decode_tree(&decoder, &table->trees.items[i]);
+    if (decoder.probes.count && function->binary->processor == &processor_aarch64)
+        add_call_probes(&decoder, function);
 
     struct function_probes *result = decoder.probes.count ? finish(&decoder) : NULL;
 
