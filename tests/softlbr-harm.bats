@@ -91,6 +91,11 @@ survives() {
         softlbr --overhead 80 -F 500 -o perf.data -- "$(program hazards)" seccomp 500
 }
 
+@test "a wait that a signal ends is not made again" {
+    run -0 "$(program forbid)" perf_event_open \
+        softlbr --overhead 80 -F 500 -o perf.data -- "$(program hazards)" alarms 300
+}
+
 @test "a child's end does not wake a thread that waits on a socket" {
     survives fork 700 read
     survives fork 700 accept

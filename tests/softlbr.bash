@@ -5,7 +5,7 @@ load live
 
 setup() {
     common_setup
-    [[ $(uname -m) == x86_64 ]] || skip "softlbr records only on x86-64"
+    [[ $(uname -m) =~ x86_64|aarch64 ]] || skip "softlbr records only on x86-64 and AArch64"
     background=()
 }
 

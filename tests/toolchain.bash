@@ -14,6 +14,9 @@ PERF2BOLT=perf2bolt${LLVM_VERSION:+-$LLVM_VERSION}
 # A prefix with pyspark and Java. bootstrap makes this one.
 SPARK_PREFIX=${SPARK_PREFIX:-$(dirname "${BASH_SOURCE[0]}")/../build/conda/spark}
 
+# An arm64 kernel and busybox, unpacked. bootstrap makes this one.
+export ARM64_PACKAGES=${ARM64_PACKAGES:-$(realpath -m "$(dirname "${BASH_SOURCE[0]}")/../build/arm64")}
+
 COMMON_FLAGS=(-O2 -g -funique-internal-linkage-names -fno-omit-frame-pointer
     -mno-omit-leaf-frame-pointer)
 LINE_FLAGS=("${COMMON_FLAGS[@]}" -fdebug-info-for-profiling)

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -195,6 +196,26 @@ static void count_signal(int number)
     signals_received += number != 0;
 }
 
+/* Each wait must end with one signal. A thread that returns from the handler can look like one
+ * whose call the recorder has cut short. */
+static void wait_for_alarms(void)
+{
+    int poller = epoll_create1(0);
+    sigset_t alarm, none;
+
+    sigemptyset(&none);
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    sigprocmask(SIG_BLOCK, &alarm, NULL);
+    signal(SIGALRM, count_signal);
+    for (int waits = 1; goes_on(); waits++) {
+        compute(waits % 16 ? 10 : 20000);
+        ualarm(1 + waits % 50, 0);
+        CHECK(epoll_pwait(poller, &(struct epoll_event){0}, 1, -1, &none) < 0 && errno == EINTR);
+        CHECK(signals_received == waits);
+    }
+}
+
 /* Says when it is ready, and then must get one SIGTERM. */
 static void count_signals(void)
 {
@@ -272,6 +293,7 @@ int main(int argc, char **argv)
         {"seccomp", sleep_under_filter}, {"fork", fork_beside_socket},
         {"transfer", transfer},          {"count-signals", count_signals},
         {"effects", count_effects},      {"pauses", time_pauses},
+        {"alarms", wait_for_alarms},
     };
 
     CHECK(argc > 2);

@@ -111,6 +111,7 @@ static void family(const char *library)
 #define LOOP_REGISTERS "x9", "x10", "cc"
 #define JUMP {0x50, 0, 0, 0x58, 0, 2, 0x1f, 0xd6, [15] = 0} /* ldr x16, .+8; br x16 */
 #define JUMP_TARGET 8
+#define UNSUPPORTED() __asm__ volatile("mrs x9, tpidrro_el0" : : : "x9")
 #else
 #define FAULT(zero) __asm__ volatile("divl %0" : : "m"(zero) : "eax", "edx")
 #define FAST_LOOP "add $1, %%eax; add $1, %%edx; dec %0; jnz 1b"
@@ -118,6 +119,7 @@ static void family(const char *library)
 #define LOOP_REGISTERS "eax", "edx"
 #define JUMP {0x48, 0xb8, [10] = 0xff, 0xe0} /* movabs, %rax; jmp *%rax */
 #define JUMP_TARGET 2
+#define UNSUPPORTED() __asm__ volatile("cpuid" : : : "eax", "ebx", "ecx", "edx")
 #endif
 
 static sigjmp_buf recovery;
@@ -230,6 +232,12 @@ static void call_and_read_clock(long count)
     clock_gettime(CLOCK_MONOTONIC, &time);
 }
 
+static void meet_unsupported(long count)
+{
+    in_main(count);
+    UNSUPPORTED();
+}
+
 static void *exec_again(void *unused)
 {
     execl("/proc/self/exe", "scenes", "new-program", NULL);
@@ -267,6 +275,8 @@ int main(int argc, char **argv)
         exec_from_thread();
     else if (strcmp(scene, "calls") == 0)
         keep_busy(call_and_read_clock, 3, 10000);
+    else if (strcmp(scene, "unsupported") == 0)
+        keep_busy(meet_unsupported, 1000, 100);
     else if (strcmp(scene, "faults") == 0)
         faults();
     else if (strcmp(scene, "races") == 0)

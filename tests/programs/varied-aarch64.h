@@ -1,5 +1,7 @@
 /* The part of varied.c that is particular to AArch64. */
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #define SCRATCH "x9", "x10", "x11", "x16", "x17", "x18", "x30", "cc", "memory"
 #define VECTORS "v0", "v1", "v2", "v3", "v16", "v17", "v30"
@@ -140,8 +142,36 @@ APART static void scalable_vectors(void)
     observe(sum);
 }
 
+/* ptrace shows a false x7 at the end of a system call. */
+APART static void system_call(void)
+{
+    uint64_t kept = next();
+
+    __asm__ volatile("mov x7, %0; mov x8, %1; svc 0; mov %0, x7"
+                     : "+r"(kept)
+                     : "i"(SYS_getppid)
+                     : "x0", "x7", "x8");
+    observe(kept);
+}
+
+/* It has the largest page to itself, so that BTI can guard it alone. */
+uint64_t guarded(uint64_t value);
+__asm__(".pushsection .text.guarded, \"ax\"; .balign 65536; guarded: bti c; adr x1, 1f; br x1;"
+        "1: bti j; add x0, x0, 1; ret; .balign 65536; .popsection");
+
+__attribute__((constructor)) static void guard(void)
+{
+    if (getauxval(AT_HWCAP2) & HWCAP2_BTI &&
+        mprotect((void *)guarded, 65536, PROT_READ | PROT_EXEC | PROT_BTI) != 0)
+        abort();
+}
+
 APART static void extensions(void)
 {
+    uint64_t (*volatile const indirect)(uint64_t) = guarded;
+
+    observe(indirect(next()));
+    system_call();
     exclusives();
     zeroing();
     if (getauxval(AT_HWCAP) & HWCAP_SVE)
