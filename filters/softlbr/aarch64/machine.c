@@ -43,11 +43,6 @@ enum {
 /* Global because the signal handler reads it. */
 static struct machine *the_machine;
 
-const char *arch_check(void)
-{
-    return NULL;
-}
-
 /* The program is about to get this signal itself, so its future is unknown from here on. */
 static void end_at_fault(int number, siginfo_t *info, void *context)
 {

@@ -14,6 +14,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #define SVC 0xd4000001
 #define WAIT_FOR_STOP (10 * SECOND)
@@ -24,6 +25,16 @@ enum {
     USUAL_SIGNAL_FRAME = 8192,
     LARGEST_SIGNAL_FRAME = 32768
 };
+
+/* The repair of calls needs PTRACE_GET_SYSCALL_INFO. */
+const char *arch_check(void)
+{
+    struct utsname system;
+
+    return uname(&system) == 0 && strverscmp(system.release, "5.3") < 0
+               ? "on AArch64 it needs Linux 5.3 or later"
+               : NULL;
+}
 
 static bool get_general(pid_t tid, struct user_regs_struct *registers)
 {
