@@ -30,8 +30,7 @@ int main(void) { for (volatile int sum;;) sum = hot(1000, other); }
 END
     gcc -O2 -g main.c "$PROGRAMS/branches.c" -o app
     "$(stepper)" -n 40 -i 0 -o perf.data -- ./app
-    release=$(gcc -dumpversion)
-    perf2ranges perf.data | symbolize -b app | emit -f gcc --gcc-version "${release%%.*}" -o profile
+    perf2ranges perf.data | symbolize -b app | emit -f gcc -o profile
     gcc -O2 -g -c -fauto-profile=profile -fdump-ipa-afdo-details=dump "$PROGRAMS/branches.c"
     indirect=$(ingest profile | awk '$1 == "line" && $3 == "hot" && int($5) == 6 && $6 > n { n = $6 } END { print n }')
     ((indirect > 100))
@@ -54,8 +53,7 @@ int main() { for (volatile int sum;;) sum = spin(100000); }
 END
     g++ -O2 -g -flto app.cc -o app
     "$(stepper)" -n 20 -i 0 -o perf.data -- ./app
-    release=$(gcc -dumpversion)
-    perf2ranges perf.data | symbolize -b app | emit -f gcc --gcc-version "${release%%.*}" -o profile
+    perf2ranges perf.data | symbolize -b app | emit -f gcc -o profile
     loop=$(ingest profile | awk '$1 == "line" && $3 ~ /^_Z.*spinEi$/ && int($5) == 4 { print $6 }')
     ((loop > 30))
     g++ -O2 -g -flto -c -fauto-profile=profile -fdump-ipa-afdo-details=dump app.cc
@@ -80,12 +78,92 @@ int main(int count, char **words)
 END
     g++ -O2 -g app.cc -o app
     "$(stepper)" -n 40 -i 0 -o perf.data -- ./app
-    release=$(gcc -dumpversion)
-    profpipe -f gcc --gcc-version "${release%%.*}" -b app -o profile perf.data
+    profpipe -f gcc -b app -o profile perf.data
     loop=$(ingest profile | awk '$1 == "line" && $3 != "main" && int($5) == 4 { print $6 }')
     ((loop > 30))
     g++ -O2 -g -c -fauto-profile=profile -fdump-ipa-afdo-details=dump app.cc
     grep -qE "count:? ${loop}[] ]" dump
+}
+
+@test "g++ promotes a call to a file-local function, and keeps that function's counts" {
+    require g++
+    cat >app.cc <<'END'
+volatile int sink;
+static void often(int x)
+{
+    for (int i = 0; i < 3; i++)
+        sink = x;
+}
+static void never(int) { sink = 0; }
+void (*volatile call)(int);
+int main(int count, char **)
+{
+    call = count ? often : never;
+    for (int i = 0;; i++)
+        call(i);
+}
+END
+    g++ -O2 -g app.cc -o app
+    "$(stepper)" -n 40 -i 0 -o perf.data -- ./app
+    profpipe -f gcc -b app -o profile perf.data
+    g++ -O2 -g -c -fauto-profile=profile -fdump-ipa-afdo-details=dump -fdump-tree-optimized=final app.cc
+    grep -qE 'if .*== often' final
+    run -0 awk '/^void often / { inside = 1 } inside && /<bb 2>/ { print; exit }' dump
+    assert_output --regexp '\[count: [1-9]'
+}
+
+@test "gcc applies the counts of a function that it inlines only later" {
+    require gcc
+    cat >app.c <<'END'
+volatile unsigned sink;
+static void late(unsigned x)
+{
+    for (unsigned i = 0; i < x % 8; i++)
+        if (x % 5 == i)
+            sink += x / (i + 1) * sink;
+}
+int main(void)
+{
+    for (unsigned i = 0;; i++)
+        late(i);
+}
+END
+    gcc -O2 -g app.c -o app
+    run -1 grep late <(nm app)
+    "$(stepper)" -n 40 -i 0 -o perf.data -- ./app
+    profpipe -f gcc -b app -o profile perf.data
+    gcc -O2 -g -fno-early-inlining -fno-inline -c -fauto-profile=profile -fdump-ipa-afdo=dump app.c
+    for statement in '  late \(' ' % 5'; do
+        run -0 awk '/<bb [0-9]+> \[/ { block = $0 } $0 ~ wanted { print block }' wanted="${statement/\\(/[(]}" dump
+        assert_output --regexp '\[count: [1-9]'
+    done
+    emit -f gcc profile | cmp - profile
+}
+
+@test "the file is for the release that built the program, unless another is asked for" {
+    require gcc
+    version() { emit -f gcc "$@" | od -An -tu4 -j4 -N4 | xargs; }
+    gcc -O2 -g "$PROGRAMS/assorted.c" -o app
+    LLVM_VERSION=$LLVM_VERSION "$TESTS/tools/walk-samples" app 1 20 | perf2ranges | symbolize -b app | flatten >stream
+    release=$(gcc -dumpversion)
+    grep -qx "flag.gcc-${release%%.*}" stream
+    for case in 8:1 11:1 15:2 16:3; do
+        sed "s/gcc-${release%%.*}\$/gcc-${case%:*}/" stream >other
+        assert_equal "$(version other)" "${case#*:}"
+    done
+    assert_equal "$(version stream other)" 3
+    assert_equal "$(version --gcc-version 12 other)" 2
+    run -0 through_gcc < <(printf 'flag gcc-14\nline - f 0 1 5\nline - f 0 1.2 3\n')
+    assert_line ' 1.2: 3'
+}
+
+@test "version 3 orders the functions' first runs by their calls" {
+    printf '%s\n' 'a:1:1' ' 1: 1 main:1' 'b:1:1' ' 1: 1 d:1' 'c:1:1' ' 1: 1' 'd:1:1' ' 1: 1' 'e:1:1' ' 1: 1' \
+        'main:1:1' ' 1: in:1' '  1: 1 b:1' ' 2: 1 a:1' ' 3: 1 d:1 e:1' | sed 's/^\([a-z]*:1\):1$/\1:777/' |
+        emit -f gcc --gcc-version 16 -o profile
+    # Each function starts with its head count and its time.
+    run -0 python3 -c 'print(*(part[0] for part in open("profile", "rb").read().split((777).to_bytes(8, "little"))[-6:]))'
+    assert_output '4 2 6 3 5 1'
 }
 
 @test "every version of the file is read back" {

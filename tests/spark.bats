@@ -27,7 +27,7 @@ setup() {
 }
 
 addresses() {
-    perf2ranges "$2" | unwind -b "$1"
+    perf2ranges "$2" | unwind -b "$1" --max-recursion 2
 }
 
 # Filters among which the first symbolize kills the executor that runs it, which by then holds

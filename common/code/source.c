@@ -268,6 +268,7 @@ static struct function_source *read_source(struct function *function, struct sub
     add_inlinees(&reader, &subprogram->die, add_scope(&reader, &subprogram->die, NO_SCOPE), 0);
     source->unit = subprogram->unit;
     source->by_gcc = subprogram->unit->by_gcc;
+    source->gcc_release = (unsigned)subprogram->unit->gcc_release;
     source->scopes.items = finish_scopes(&reader, function_name(function));
     source->scopes.count = reader.drafts.count;
     source->lines = find_lines(&reader, source->scopes.items);
@@ -305,13 +306,13 @@ const struct source_line *function_line_of(struct function *function,
     return line && line->scope ? line : NULL;
 }
 
-/* GCC records no linkage name for a C++ function that is local to its file, and under -flto it
- * looks profiles up by no other. */
+/* GCC records no linkage name for a C++ function that is local to its file. Yet it looks call
+ * targets up by no other, and under -flto functions too. */
 static const char *name_of_body(struct function *function, struct subprogram *subprogram)
 {
     const char *name = die_name(&subprogram->die), *symbol = function->symbol;
 
-    if (name && subprogram->unit->by_gcc_lto && strncmp(name, "_Z", 2) != 0 &&
+    if (name && subprogram->unit->by_gcc && strncmp(name, "_Z", 2) != 0 &&
         strncmp(symbol, "_Z", 2) == 0)
         return arena_copy(&function->binary->arena, symbol, strcspn(symbol, "."));
     return name;

@@ -18,7 +18,8 @@ struct function_source {
     const struct source_line *lines; /* One for each of function_instructions. */
     bool lacks_first_lines; /* As after -gline-tables-only alone; offsets then mean nothing. */
     bool by_gcc;
-    struct unit *unit; /* Private. */
+    unsigned gcc_release; /* Its major version, or 0. */
+    struct unit *unit;    /* Private. */
 };
 
 bool binary_has_debug_info(struct binary *binary);

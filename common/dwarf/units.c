@@ -245,7 +245,6 @@ static void open_unit(struct unit *unit)
         dwarf_formstring(dwarf_attr(&unit->full_die, DW_AT_producer, &attribute));
 
     unit->by_gcc = producer && strncmp(producer, "GNU ", 4) == 0;
-    unit->by_gcc_lto = unit->by_gcc && strncmp(producer, "GNU GIMPLE", 10) == 0;
     unit->gcc_release = unit->by_gcc ? release_in(text_of(producer)) : 0;
 }
 

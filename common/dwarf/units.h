@@ -14,7 +14,7 @@ struct unit {
     Dwarf_Die die;      /* In split DWARF, the skeleton. */
     Dwarf_Die full_die; /* The one with children; set by the first search. */
     enum { SEARCHED_NOTHING, SEARCHED_NAMESPACES, SEARCHED_ALL } searched;
-    bool by_gcc, by_gcc_lto;
+    bool by_gcc;
     uint64_t gcc_release;         /* Its major version, or 0. */
     ARRAY(Dwarf_Die) subprograms; /* Those with code. */
     struct range_map map;         /* To positions in subprograms. */

@@ -13,7 +13,13 @@ enum gcc_release {
     GCC_DISCRIMINATORS = 13,
     GCC_SUMMARY = 16, /* File version 3. Names may hold dots, and discriminators have fields. */
     GCC_DEFAULT = 12,
+    GCC_NEWEST_POSSIBLE = 99,
 };
+
+/* The flag gcc-N says which release built the profiled code. */
+#define GCC_RELEASE_FLAG "gcc-"
+/* That N, or 0 for any other record. */
+unsigned gcc_release_of(const struct record *record);
 
 bool gcc_recognizes(struct input *input);
 /* A clone gets the name of its function. */
@@ -21,6 +27,10 @@ void gcc_read(struct input *input, const struct record_sink *sink);
 
 /* The profile must come from gcc_fit, for the same release. */
 void gcc_write(const struct profile *profile, unsigned release, struct output *output);
+
+/* By a top-level function profile's id: a number from 1, in the order in which the functions are
+ * likely to run first. The caller frees them. */
+NEVER_NULL uint64_t *gcc_first_runs(const struct profile *profile);
 
 /* What gcc_fit had to change. */
 struct gcc_losses {

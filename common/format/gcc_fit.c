@@ -37,6 +37,16 @@ struct text gcc_original_name(struct text name)
     return name;
 }
 
+unsigned gcc_release_of(const struct record *record)
+{
+    struct text name = record->type == RECORD_FLAG ? label_text(record->label) : text_of("");
+    uint64_t release;
+
+    if (!text_take_prefix(&name, GCC_RELEASE_FLAG) || !text_to_decimal(name, &release))
+        return 0;
+    return (unsigned)MIN(MAX(release, GCC_OLDEST), GCC_NEWEST_POSSIBLE);
+}
+
 static const struct name *fit_name(const struct fitter *fitter, const struct name *name)
 {
     struct text text = name_text(name), rest;

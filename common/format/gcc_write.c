@@ -101,14 +101,17 @@ static void put_instance(struct gcc_writer *encoder, const struct function_sampl
 
 static void write_functions(struct gcc_writer *encoder)
 {
+    uint64_t *first_runs = gcc_first_runs(encoder->profile);
+
     buffer_add_u32(&encoder->section, (uint32_t)encoder->profile->functions.count);
     ARRAY_EACH(function, &encoder->profile->functions) {
         buffer_add_u64(&encoder->section, (*function)->head);
         if (encoder->version == VERSION_WITH_SUMMARY)
-            buffer_add_u64(&encoder->section, 0); /* When it first ran: unknown. */
+            buffer_add_u64(&encoder->section, first_runs[(*function)->id]);
         put_instance(encoder, *function);
     }
     finish_section(encoder, TAG_FUNCTIONS);
+    free(first_runs);
 }
 
 static void write_unused_sections(struct gcc_writer *encoder)

@@ -2,6 +2,7 @@ libcommon_a_SOURCES += \
 	common/format/any_profile.c \
 	common/format/any_profile.h \
 	common/format/gcc.h \
+	common/format/gcc_first_runs.c \
 	common/format/gcc_fit.c \
 	common/format/gcc_layout.h \
 	common/format/gcc_read.c \

@@ -19,12 +19,14 @@ struct emit_input {
     struct instrprof instrprof;
     struct skip_summary summary;
     struct sampling sampling;
+    unsigned gcc_release; /* The newest that built any of the profiled code, or 0. */
 };
 
 static void read_contents(struct emit_input *contents, struct reader *reader)
 {
     for (const struct record *record; (record = reader_next(reader));) {
         sampling_take(&contents->sampling, record);
+        contents->gcc_release = MAX(contents->gcc_release, gcc_release_of(record));
         if (!profile_take(&contents->samples, reader, record) &&
             !instrprof_take(&contents->instrprof, reader, record))
             skip_summary_take(&contents->summary, record);
@@ -80,7 +82,7 @@ static void write_contents(struct emit_input *contents, const struct emit_option
     emit_samples(&contents->samples, settings, output);
 }
 
-static void emit(const struct cli *cli, const struct emit_options *settings)
+static void emit(const struct cli *cli, struct emit_options *settings)
 {
     struct emit_input contents = {0};
     struct keys keys = {0};
@@ -95,6 +97,7 @@ static void emit(const struct cli *cli, const struct emit_options *settings)
     reader_accept_compiler_profiles(&reader);
     read_contents(&contents, &reader);
     reader_close(&reader);
+    settings->profiled_gcc_release = contents.gcc_release;
     write_contents(&contents, settings, &output);
     output_close(&output);
     sampling_deinit(&contents.sampling);
@@ -104,7 +107,7 @@ static void emit(const struct cli *cli, const struct emit_options *settings)
     keys_deinit(&keys);
 }
 
-static void check_settings(struct emit_options *settings)
+static void check_settings(const struct emit_options *settings)
 {
     if ((settings->md5 || settings->compress) && settings->format != FORMAT_DEFAULT &&
         settings->format != FORMAT_EXTBINARY)
@@ -114,8 +117,6 @@ static void check_settings(struct emit_options *settings)
     if (settings->profdata_version && settings->format != FORMAT_DEFAULT &&
         settings->format != FORMAT_PROFDATA)
         fail_usage("--profdata-version needs -f profdata");
-    if (!settings->gcc_release)
-        settings->gcc_release = GCC_DEFAULT;
 }
 
 int main(int argc, char **argv)
@@ -126,8 +127,8 @@ int main(int argc, char **argv)
          "extbinary (the default for samples), profdata (for instrumentation), text or gcc"},
         {0, "md5", CLI_FLAG(&settings.md5), "in extbinary, store hashes in place of names"},
         {0, "compress", CLI_FLAG(&settings.compress), "in extbinary, compress with zlib"},
-        {0, "gcc-version", CLI_NUMBER(&settings.gcc_release, "N", GCC_OLDEST, 99),
-         "the major version of the GCC that will read the file (default 12)"},
+        {0, "gcc-version", CLI_NUMBER(&settings.gcc_release, "N", GCC_OLDEST, GCC_NEWEST_POSSIBLE),
+         "the major version of the GCC that will read the file (default: the profiled one)"},
         {0, "profdata-version",
          CLI_NUMBER(&settings.profdata_version, "N", INDEXED_OLDEST_VERSION,
                     INDEXED_NEWEST_VERSION),

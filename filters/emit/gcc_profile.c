@@ -2,6 +2,7 @@
 
 #include "common/format/gcc.h"
 #include "common/format/name_table.h"
+#include "filters/emit/late_inlining.h"
 
 static void refuse_unusable(const struct profile *profile)
 {
@@ -33,14 +34,34 @@ static void remark_on_extras(const struct profile *profile)
         remark("GCC's format has no place for vtable counts");
 }
 
-void emit_for_gcc(const struct profile *profile, unsigned release, struct output *output)
+static struct gcc_losses fit(struct profile *out, const struct profile *in, unsigned release,
+                             bool built_by_gcc)
 {
+    struct profile first;
+
+    /* A profile that was read from GCC's format has no such flag, so nothing is copied twice. */
+    if (!built_by_gcc || release >= GCC_SUMMARY)
+        return gcc_fit(out, in, release);
+    profile_init(&first, in->keys);
+
+    struct gcc_losses losses = gcc_fit(&first, in, release);
+
+    allow_for_late_inlining(&first);
+    losses.halvings += gcc_fit(out, &first, release).halvings;
+    profile_deinit(&first);
+    return losses;
+}
+
+void emit_for_gcc(const struct profile *profile, const struct emit_options *settings,
+                  struct output *output)
+{
+    unsigned release = (unsigned)settings->gcc_release ?: settings->profiled_gcc_release ?: GCC_DEFAULT;
     struct profile fitted;
 
     refuse_unusable(profile);
     remark_on_extras(profile);
     profile_init(&fitted, profile->keys);
-    struct gcc_losses losses = gcc_fit(&fitted, profile, release);
+    struct gcc_losses losses = fit(&fitted, profile, release, settings->profiled_gcc_release);
     if (losses.locations)
         remark("left out %zu locations whose discriminators do not fit in GCC's 16 bits",
                losses.locations);

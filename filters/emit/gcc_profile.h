@@ -4,8 +4,10 @@
 
 #include "common/base/output.h"
 #include "common/profile/profile.h"
+#include "filters/emit/options.h"
 
 /* Says what the format cannot carry, and fails if GCC could use none of the finalized profile. */
-void emit_for_gcc(const struct profile *profile, unsigned release, struct output *output);
+void emit_for_gcc(const struct profile *profile, const struct emit_options *settings,
+                  struct output *output);
 
 #endif

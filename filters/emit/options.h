@@ -1,4 +1,4 @@
-/* emit's command line. */
+/* What emit is to write. */
 #ifndef FILTERS_EMIT_OPTIONS_H
 #define FILTERS_EMIT_OPTIONS_H
 
@@ -17,6 +17,7 @@ struct emit_options {
     int format; /* An enum emit_format. */
     bool md5, compress, advise;
     uint64_t gcc_release, profdata_version;
+    unsigned profiled_gcc_release; /* From the input: the newest that built its code, or 0. */
 };
 
 #endif

@@ -124,7 +124,7 @@ void emit_samples(struct profile *profile, const struct emit_options *settings,
     check_offsets(profile);
     remark_if_all_zero(profile);
     if (settings->format == FORMAT_GCC) {
-        emit_for_gcc(profile, (unsigned)settings->gcc_release, output);
+        emit_for_gcc(profile, settings, output);
         return;
     }
     unnest_among_contexts(profile);

@@ -64,6 +64,10 @@ static void add_gcc_flags(struct flag_lists *flags, const char *profile)
 {
     add_to_both(flags, "-g");
     array_push(&flags->final, xasprintf("-fauto-profile=%s", profile));
+    /* GCC cannot tell a loop's rounds from counts by line, and so unrolls the wrong ones. And it
+     * inlines hot calls far less with samples than with counters; cold ones it leaves alone. */
+    command_add(&flags->final, "-fno-unroll-loops", "--param=max-inline-insns-auto=60",
+                "--param=inline-min-speedup=5");
     command_add(&flags->link, "-Wl,--build-id");
 }
 

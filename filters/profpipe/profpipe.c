@@ -263,7 +263,7 @@ static void parse_options(struct cli *cli, struct driver_options *options, int a
         DEBUG_PATH_OPTION,
         {'f', "format", CLI_CHOICE(&plan->format, "FORMAT", output_format_names),
          "extbinary (the default), text, gcc, stream, addresses, or one of layout's"},
-        {0, "gcc-version", CLI_NUMBER(&plan->gcc_release, "N", GCC_OLDEST, 99),
+        {0, "gcc-version", CLI_NUMBER(&plan->gcc_release, "N", GCC_OLDEST, GCC_NEWEST_POSSIBLE),
          "the major version of the GCC that will read the file"},
         {0, "md5", CLI_FLAG(&plan->md5), "write names as MD5 hashes"},
         {0, "compress", CLI_FLAG(&plan->compress), "compress the profile"},

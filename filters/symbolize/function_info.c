@@ -2,6 +2,7 @@
 
 #include "common/base/count.h"
 #include "common/code/source.h"
+#include "common/format/gcc.h"
 
 void write_sources(const struct scope_cache *scope_cache, struct writer *writer)
 {
@@ -25,6 +26,28 @@ void write_sources(const struct scope_cache *scope_cache, struct writer *writer)
         }
     }
     free(written);
+}
+
+void write_gcc_release(const struct resolved_counts *counts, struct keys *keys,
+                       struct writer *writer)
+{
+    uint64_t weights[GCC_NEWEST_POSSIBLE + 1] = {0};
+    unsigned heaviest = 0;
+
+    ARRAY_EACH(range, &counts->ranges) {
+        unsigned release = MIN(function_source(range->function)->gcc_release, GCC_NEWEST_POSSIBLE);
+
+        weights[release] = count_add(weights[release], range->count);
+    }
+    for (unsigned release = 1; release < COUNT_OF(weights); release++)
+        heaviest = weights[release] > weights[heaviest] ? release : heaviest;
+    if (!heaviest)
+        return;
+
+    char *flag = xasprintf(GCC_RELEASE_FLAG "%u", heaviest);
+
+    writer_put(writer, &(struct record){RECORD_FLAG, .label = label_of(keys, text_of(flag))});
+    free(flag);
 }
 
 void list_symbols(struct profile *profile, const struct address_counts *input)

@@ -47,6 +47,8 @@ static void symbolize(struct address_counts *input, const struct symbolize_optio
     refuse_mixed_builds(&counts, flags & PROFILE_PROBES);
     count(&builder, settings);
     report_shared_names(&counts, &builder.scope_cache);
+    if (!(flags & PROFILE_PROBES))
+        write_gcc_release(&counts, keys, writer);
     resolved_counts_deinit(&counts);
     callers_deinit(&builder.callers);
     write_sources(&builder.scope_cache, writer);
