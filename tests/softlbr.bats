@@ -103,6 +103,17 @@ compare_with_stepper() {
     ((fast > 3 * slow && fast < 48 * slow)) || fail "a burst gives $fast if fast, and $slow if slow"
 }
 
+@test "the cost of a cache miss is learned from where bursts start" {
+    # A round takes 50 cycles besides its miss, for which the first guess is 140.
+    for seed in 1 2 3; do
+        for stall in 0 20 400; do
+            run -0 try-stall-model "$seed" "$stall"
+            ((output * 10 > (50 + stall) * 8 && output * 10 < (50 + stall) * 12)) ||
+                fail "a miss of $stall cycles makes a round $output"
+        done
+    done
+}
+
 @test "a burst goes on through system calls and readings of the clock" {
     require perf
     record -F 50000 -- "$(program scenes)" calls
@@ -139,7 +150,7 @@ count_exactly() {
 @test "so they are in a service that makes system calls and misses the caches" {
     slow
     require valgrind "$PROFGEN" "$CLANG"
-    assert_accurate service 30000 0.800
+    assert_accurate service 30000 0.860
 }
 
 @test "a command that cannot be run leaves the old file" {

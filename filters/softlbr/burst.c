@@ -63,7 +63,8 @@ static int run_segments(struct stopper *stopper, struct sandbox *sandbox,
                         calls ? MAX(LONGEST_RUN - held, LONGEST_LATER_RUN) : LONGEST_RUN, burst);
 
         held += now() - start;
-        burst->lost += now() - start;
+        /* Any more was a wait for the processor, which did other work meanwhile. */
+        burst->lost += MIN(now() - start, LONGEST_RUN + STOP_COST);
         if (!at_call || calls == MAX_SYSTEM_CALLS || held > 2 * LONGEST_RUN ||
             (stopper->is_wary && thread->process->has_had_children)) {
             burst->result = release_thread(thread);

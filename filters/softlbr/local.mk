@@ -32,6 +32,8 @@ emulator_sources = \
 	filters/softlbr/emulator/sampler.h \
 	filters/softlbr/emulator/snapshot.c \
 	filters/softlbr/emulator/snapshot.h \
+	filters/softlbr/emulator/stall_model.c \
+	filters/softlbr/emulator/stall_model.h \
 	filters/softlbr/emulator/trace.c \
 	filters/softlbr/emulator/trace.h \
 	filters/softlbr/procfs.c \
@@ -115,6 +117,9 @@ softlbr_SOURCES += \
 	filters/softlbr/tracee.h \
 	filters/softlbr/user_timer.c \
 	filters/softlbr/user_timer.h
+
+check_PROGRAMS += try-stall-model
+try_stall_model_SOURCES = tests/tools/try-stall-model.c filters/softlbr/emulator/stall_model.c
 
 check_PROGRAMS += try-emulator
 try_emulator_LDADD = $(softlbr_LDADD)

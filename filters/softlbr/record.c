@@ -19,6 +19,7 @@
 #define CGROUP_SCAN_PERIOD (200 * MILLISECOND)
 #define LONGEST_FOLLOWED_CALL (20 * MILLISECOND)
 #define TIME_SLICE (700 * MICROSECOND)
+#define DENSE_OVERHEAD 10
 
 struct tracer {
     const struct record_options *options;
@@ -280,6 +281,10 @@ static void tracer_init(struct tracer *tracer)
     ask_for_short_slices();
     sandbox_init(&tracer->sandbox, tracer->options->with_stacks);
     tracer->threads.own[OWN_EMULATOR] = tracer->sandbox.pid;
+}
+
+static void prepare_timers(struct tracer *tracer)
+{
     stopper_init(&tracer->stopper);
     if (tracer->stopper.timer_error) {
         char *cause = explain_timer_error(tracer->stopper.timer_error);
@@ -306,6 +311,7 @@ void check_recording(const struct record_options *options)
     if (!options->pids.count)
         tracee_create(&tracer.tracee, trial, false);
     tracer_init(&tracer);
+    prepare_timers(&tracer);
     tracer_deinit(&tracer);
 }
 
@@ -319,7 +325,14 @@ void record(const struct record_options *options)
         tracee_create(&tracer.tracee, options->command, strcmp(options->output, "-") == 0);
     tracer_init(&tracer);
     recording_output_init(&tracer.output, options);
+    /* The kernel takes some 20 ms over its first timer. The command waits for that only if it would
+     * otherwise miss many bursts. */
+    bool waits_for_timers = options->overhead >= DENSE_OVERHEAD;
+    if (waits_for_timers)
+        prepare_timers(&tracer);
     tracee_start(&tracer.tracee);
+    if (!waits_for_timers)
+        prepare_timers(&tracer);
 
     trace_until_finished(&tracer);
     close_recording(&tracer);

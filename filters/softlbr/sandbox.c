@@ -15,7 +15,7 @@
 #define PATIENCE (500 * MILLISECOND) /* A thread is stopped for no longer than this. */
 #define SOURCE_LIFETIME (1 * SECOND) /* Of the constant pages that the emulator keeps. */
 
-enum { WAITS_WHILE_NO_THREAD_IS_STOPPED = 20 };
+enum { WAITS_WHILE_NO_THREAD_IS_STOPPED = 20, ARENA_SIZE = 64 << 20 };
 
 static void close_emulator(struct sandbox *sandbox)
 {
@@ -142,6 +142,23 @@ static const void *own_clock_data(const struct sandbox *sandbox,
     return NULL;
 }
 
+/* malloc's memory may grow between our reading of the mappings and the burst, and a trace that
+ * ended there would slight the code that allocates. So the room that it grows into counts as
+ * mapped: the gap after the heap, and the rest of one of glibc's arenas. */
+static void allow_for_growth(struct memory_region *regions, const struct process_mapping *mappings,
+                             size_t count)
+{
+    for (size_t i = 0; i + 1 < count; i++) {
+        const struct process_mapping *used = &mappings[i], *next = used + 1;
+
+        if (text_is(used->path, "[heap]"))
+            regions[i].end = MIN(used->end + ARENA_SIZE, next->start);
+        else if (used->writable && used->start % ARENA_SIZE == 0 && next->start == used->end &&
+                 next->end == used->start + ARENA_SIZE && !used->path.size && !next->path.size)
+            regions[i + 1].readable = regions[i + 1].writable = true;
+    }
+}
+
 static void describe_regions(struct sandbox *sandbox, const struct process_memory *memory)
 {
     struct emulator_channel *channel = sandbox->channel;
@@ -166,6 +183,7 @@ static void describe_regions(struct sandbox *sandbox, const struct process_memor
     }
     channel->region_count = MIN(count, MAX_REGIONS);
     channel->code_hash = memory->code_hash;
+    allow_for_growth(channel->regions, memory->maps.mappings.items, channel->region_count);
 }
 
 static bool set_source(struct sandbox *sandbox, pid_t tid, const struct process_memory *memory)

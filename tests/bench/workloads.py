@@ -96,9 +96,10 @@ def softlbr_recording(name, binary, take=1):
     return recorded(name, binary, f"softlbr{take}", ["softlbr", "-g"])
 
 
-def timer_recording(name, binary):
+def timer_recording(name, binary, take=1):
     """With stacks, at perf's default rate."""
-    return recorded(name, binary, "timer", ["perf", "record", "-qN", "-e", "cpu-clock:u", "-g"])
+    recorder = ["perf", "record", "-qN", "-e", "cpu-clock:u", "-g"]
+    return recorded(name, binary, f"timer{take}", recorder)
 
 
 def trained(name, kind, rounds):

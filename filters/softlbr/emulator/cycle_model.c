@@ -2,16 +2,17 @@
 
 #include "common/base/hash.h"
 
-/* Time is counted in ticks, and the core starts one instruction a tick. */
+/* Time is counted in ticks, and the core starts one instruction a tick. It is wider than real ones,
+ * which fuse some instructions and eliminate others. */
 enum {
-    TICKS_PER_CYCLE = 5,
+    TICKS_PER_CYCLE = 8,
     LOAD_TICKS = 4 * TICKS_PER_CYCLE,
     TAKEN_BRANCH_TICKS = 2 * TICKS_PER_CYCLE, /* The least time from one to the next. */
-    MISPREDICTION_TICKS = 12 * TICKS_PER_CYCLE,
-    WINDOW_TICKS = 30 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
+    MISPREDICTION_TICKS = 16 * TICKS_PER_CYCLE,
+    WINDOW_TICKS = 25 * TICKS_PER_CYCLE, /* How far the start of new work can run ahead. */
 
     MAX_CONFIDENCE = 3,
-    STRETCH = 128, /* In steps. Modelling every third one is as good, and the model is costly. */
+    STRETCH = 256, /* In steps. Modelling every third one is as good, and the model is costly. */
     STRETCHES_PER_MODELLED = 3,
 };
 
@@ -105,8 +106,8 @@ double estimate_cycles(struct cycle_model *model, const struct burst_trace *trac
 {
     struct core core = {0};
 
-    EACH_STEP_FROM(step, trace, 1)
-    if ((step - trace->steps) / STRETCH % STRETCHES_PER_MODELLED == 0)
-        model_step(&core, model, trace, step);
+    for (size_t start = 1; start < trace->count; start += STRETCH * STRETCHES_PER_MODELLED)
+        for (size_t i = start; i < MIN(start + STRETCH, trace->count); i++)
+            model_step(&core, model, trace, &trace->steps[i]);
     return (double)core.time / TICKS_PER_CYCLE * (double)trace->instructions / core.instructions;
 }

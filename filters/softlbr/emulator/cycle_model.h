@@ -19,7 +19,7 @@ struct cycle_model {
     } tables[PREDICTOR_TABLES][PREDICTOR_SLOTS];
 };
 
-/* The burst must have steps. */
+/* As if every access hit the cache; see stall_model.h. The burst must have steps. */
 double estimate_cycles(struct cycle_model *model, const struct burst_trace *trace);
 
 #endif

@@ -12,7 +12,15 @@
 /* A program can patch its code without changing its mappings. */
 #define CODE_TRUSTED_FOR (10 * SECOND)
 
-enum { BURST_INSTRUCTIONS = 32000 };
+/* For the work that is left once the thread has gone on. */
+#define TIME_FOR_RACES (2 * MILLISECOND)
+#define TIME_AHEAD (1 * MILLISECOND)
+
+/* Running ahead pays only if the same code comes up again, so it has an allowance. */
+#define MOST_ALLOWANCE (50 * MILLISECOND)
+#define ALLOWANCE_PER_BURST (40 * MICROSECOND)
+
+enum { BURST_INSTRUCTIONS = 32000, BLOCKS_IN_NEW_CODE = 6 };
 
 struct emulator {
     struct emulator_channel *channel; /* Borrowed. */
@@ -23,8 +31,11 @@ struct emulator {
     int64_t code_compared; /* When every block was last doubted. */
     struct burst_trace trace;
     struct race_check races;
+    bool has_unsettled_races;
+    size_t known_blocks; /* At the start of the burst. */
+    int64_t spent_ahead; /* Of the allowance. */
     struct call_stack stack;
-    struct cycle_model model;
+    struct speed_model model;
 };
 
 static void set_source(struct emulator *emulator, int memory)
@@ -52,6 +63,18 @@ static void move_to(int processor)
     sched_setaffinity(0, sizeof set, &set);
 }
 
+static bool settle_races(struct emulator *emulator, int64_t deadline)
+{
+    struct snapshot *snapshot = &emulator->snapshot;
+    /* The check runs the code on made-up values. */
+    bool met_unmapped = snapshot->met_unmapped;
+    bool is_whole = race_check_settle(&emulator->races, &emulator->trace, snapshot,
+                                      &emulator->channel->segment.state, deadline);
+
+    snapshot->met_unmapped = met_unmapped;
+    return is_whole;
+}
+
 /* Returns whether the trace can be continued after a system call. */
 static bool add_segment(struct emulator *emulator, const struct segment_request *request)
 {
@@ -60,8 +83,8 @@ static bool add_segment(struct emulator *emulator, const struct segment_request 
     struct frame_registers start = cpu_state_frame(&request->state);
     int64_t time = now(), deadline = time + request->time_limit;
     /* The check for races needs time as well. */
-    struct trace_limits limits = {BURST_INSTRUCTIONS,
-                                  request->has_other_threads ? (time + deadline) / 2 : deadline};
+    struct trace_limits limits = {
+        BURST_INSTRUCTIONS, deadline - (request->has_other_threads ? request->time_limit / 6 : 0)};
     uint32_t exit =
         request->start == START_AFTER_SYSTEM_CALL ? EXIT_AFTER_SYSTEM_CALL : EXIT_AFTER_GAP;
 
@@ -78,12 +101,15 @@ static bool add_segment(struct emulator *emulator, const struct segment_request 
     emulator->channel->outcome.after_call = machine_frame(snapshot->machine);
     if (emulator->with_stacks && !call_stack_complete(&emulator->stack, trace, snapshot))
         goes_on = false;
-    /* The check runs the code on made-up values. */
-    bool met_unmapped = snapshot->met_unmapped;
-    bool is_whole =
-        race_check_segment(&emulator->races, trace, snapshot, &request->state, deadline);
-    snapshot->met_unmapped = met_unmapped;
-    return goes_on && is_whole;
+    if (!race_check_begin(&emulator->races, trace, snapshot))
+        return goes_on;
+    /* Unless the burst has time to go on afterwards, the thread need not wait for this. */
+    emulator->has_unsettled_races =
+        request->has_other_threads && (!goes_on || now() > (time + deadline) / 2);
+    if (emulator->has_unsettled_races)
+        return false;
+    trace->unserved_pause = 0;
+    return settle_races(emulator, deadline) && goes_on;
 }
 
 static void serve_segment(struct emulator *emulator)
@@ -94,7 +120,10 @@ static void serve_segment(struct emulator *emulator)
         emulator->trace.count = emulator->trace.instructions = 0;
         call_stack_reset(&emulator->stack);
         code_cache_make_room(&emulator->cache);
+        emulator->known_blocks = emulator->cache.by_address.count;
     }
+    emulator->has_unsettled_races = false;
+    emulator->trace.unserved_pause = 0;
     code_cache_doubt_variable(&emulator->cache);
     snapshot_reset(&emulator->snapshot, channel->segment.has_other_threads);
     emulator->trace.met_unsupported = false;
@@ -104,11 +133,28 @@ static void serve_segment(struct emulator *emulator)
     channel->outcome.met_unmapped = emulator->snapshot.met_unmapped;
 }
 
+/* Translating takes far longer than running, so bursts in new code are short. */
+static void run_ahead_in_new_code(struct emulator *emulator)
+{
+    int64_t start = now();
+
+    emulator->spent_ahead = MAX(emulator->spent_ahead - ALLOWANCE_PER_BURST, 0);
+    if (emulator->cache.by_address.count < emulator->known_blocks + BLOCKS_IN_NEW_CODE ||
+        emulator->spent_ahead > MOST_ALLOWANCE)
+        return;
+    trace_run_ahead(&emulator->trace, &emulator->snapshot,
+                    (struct trace_limits){BURST_INSTRUCTIONS, start + TIME_AHEAD});
+    emulator->spent_ahead += now() - start;
+}
+
 static void serve_samples(struct emulator *emulator)
 {
     struct emulator_channel *channel = emulator->channel;
     struct sample_buffer buffer = {channel->samples, 0, MAX_SAMPLES_PER_BURST};
 
+    run_ahead_in_new_code(emulator);
+    if (emulator->has_unsettled_races)
+        settle_races(emulator, now() + TIME_FOR_RACES);
     channel->is_too_short =
         !cut_samples(&emulator->trace, &emulator->model,
                      emulator->with_stacks ? &emulator->stack : NULL, channel->share, &buffer);

@@ -66,27 +66,43 @@ static size_t count_agreed(struct race_check *check, const struct burst_trace *t
     return agreed;
 }
 
+/* Confirms the steps before `sound`, and returns the first after them that is in doubt. */
+static size_t confirm_up_to(struct race_check *check, const struct burst_trace *trace, size_t sound)
+{
+    size_t doubtful = check->doubtful;
+
+    for (; doubtful < sound; doubtful = skip_confirmed(check, trace, doubtful + 1))
+        confirm(check, trace, &trace->steps[doubtful]);
+    return doubtful;
+}
+
+bool race_check_begin(struct race_check *check, const struct burst_trace *trace,
+                      struct snapshot *snapshot)
+{
+    if (!snapshot->exposed.count)
+        return false;
+    check->doubtful = skip_confirmed(check, trace, trace->segment);
+    if (check->doubtful == trace->count)
+        return false;
+    if (snapshot_find_races(snapshot))
+        return true;
+    confirm_up_to(check, trace, trace->count);
+    return false;
+}
+
 /* Zeros show up a dependence while the writer runs on, when the new values may be as torn as the
  * old. The new values show it once the writer has stalled, say on taking a lock that was zero. */
-bool race_check_segment(struct race_check *check, struct burst_trace *trace,
-                        struct snapshot *snapshot, const struct cpu_state *state, int64_t deadline)
+bool race_check_settle(struct race_check *check, struct burst_trace *trace,
+                       struct snapshot *snapshot, const struct cpu_state *state, int64_t deadline)
 {
-    size_t count = trace->count, sound = count - trace->segment;
+    size_t count = trace->count;
 
-    if (!snapshot->exposed.count)
-        return true;
-    size_t doubtful = skip_confirmed(check, trace, trace->segment);
-    if (doubtful == count)
-        return true;
-    if (snapshot_blank_races(snapshot)) {
+    snapshot_blank_races(snapshot);
+    size_t sound = count_agreed(check, trace, count - trace->segment, snapshot, state, deadline);
+    if (trace->segment + sound > check->doubtful) {
+        snapshot_adopt_races(snapshot);
         sound = count_agreed(check, trace, sound, snapshot, state, deadline);
-        if (trace->segment + sound > doubtful) {
-            snapshot_adopt_races(snapshot);
-            sound = count_agreed(check, trace, sound, snapshot, state, deadline);
-        }
     }
-    for (; doubtful < trace->segment + sound; doubtful = skip_confirmed(check, trace, doubtful + 1))
-        confirm(check, trace, &trace->steps[doubtful]);
-    trace_cut(trace, doubtful);
-    return doubtful == count;
+    trace_cut(trace, confirm_up_to(check, trace, trace->segment + sound));
+    return trace->count == count;
 }

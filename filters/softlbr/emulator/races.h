@@ -10,13 +10,19 @@
 struct race_check {
     struct burst_trace rerun;
     struct table targets; /* The confirmed ones of indirect jumps and calls. */
+    size_t doubtful;      /* The first step of the last segment that is not confirmed. */
 };
 
 void race_check_init(struct race_check *check, struct code_cache *cache);
 
-/* Cuts the last segment, which started from `state`, where it cannot be trusted. Returns whether
- * all of it is left. The machine's registers are lost. */
-bool race_check_segment(struct race_check *check, struct burst_trace *trace,
-                        struct snapshot *snapshot, const struct cpu_state *state, int64_t deadline);
+/* Call it while the thread is still stopped. Returns whether the last segment has to be settled. */
+bool race_check_begin(struct race_check *check, const struct burst_trace *trace,
+                      struct snapshot *snapshot);
+
+/* Cuts that segment, which started from `state`, where it cannot be trusted. Returns whether all of
+ * it is left. The machine's registers are lost. In a process with other threads, the snapshot has
+ * kept all that this needs, so the thread may have gone on. */
+bool race_check_settle(struct race_check *check, struct burst_trace *trace,
+                       struct snapshot *snapshot, const struct cpu_state *state, int64_t deadline);
 
 #endif

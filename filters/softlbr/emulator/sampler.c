@@ -28,15 +28,7 @@ static void fill_sample(struct branch_sample *sample, const struct burst_trace *
         sample->callers[i] = stack->frames.items[stack->frames.count - 1 - i].return_address;
 }
 
-/* The part of a burst's samples that fall in the first `position` of it, from 0 to 1. They thin
- * out towards both ends, whose place depends on where the timer happened to fall. In a burst that
- * spans two or three rounds of a loop, that evens out the round which is only partly there. */
-static double share_up_to(double position)
-{
-    return position < 0.5 ? 2 * position * position : 1 - 2 * (1 - position) * (1 - position);
-}
-
-bool cut_samples(const struct burst_trace *trace, struct cycle_model *model,
+bool cut_samples(const struct burst_trace *trace, struct speed_model *model,
                  struct call_stack *stack, double share, struct sample_buffer *samples)
 {
     size_t branches = 0, windows = 0, seen = 0, unbroken = 0;
@@ -47,8 +39,8 @@ bool cut_samples(const struct burst_trace *trace, struct cycle_model *model,
     }
     if (!windows)
         return false;
-    double wanted =
-        share * TYPICAL_CYCLES_PER_BRANCH * (double)branches / estimate_cycles(model, trace);
+    double cycles = add_stalls(&model->memory, trace, estimate_cycles(&model->core, trace));
+    double wanted = share * TYPICAL_CYCLES_PER_BRANCH * (double)branches / cycles;
     /* One sample falls at random in each stretch; even spacing could keep step with a loop. */
     double stretch = 0, due = random_fraction();
 
@@ -58,7 +50,7 @@ bool cut_samples(const struct burst_trace *trace, struct cycle_model *model,
             call_stack_follow(stack, trace_exit(trace, step), step);
         if (!ends_window(trace, step, &unbroken))
             continue;
-        double progress = wanted * share_up_to((double)++seen / (double)windows);
+        double progress = wanted * ((double)++seen / (double)windows);
         while (due < progress) {
             fill_sample(&samples->items[samples->count++], trace, step, stack);
             due = ++stretch + random_fraction();

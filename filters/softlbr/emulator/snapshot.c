@@ -154,7 +154,7 @@ bool snapshot_write(struct snapshot *snapshot, uint64_t address, const void *fro
     return transfer(snapshot, address, (uint8_t *)from, size, true);
 }
 
-bool snapshot_blank_races(struct snapshot *snapshot)
+bool snapshot_find_races(struct snapshot *snapshot)
 {
     struct saved_page current;
 
@@ -163,15 +163,21 @@ bool snapshot_blank_races(struct snapshot *snapshot)
         current.number = page->number;
         if (!read_page(snapshot, page->number, current.words))
             memset(current.words, 0, PAGE_BYTES);
-        if (memcmp(page->words, current.words, PAGE_BYTES) == 0)
-            continue;
-        array_push(&snapshot->later, current);
-        for (size_t i = 0; i < COUNT_OF(current.words); i++)
-            page->words[i] = page->words[i] == current.words[i] ? current.words[i] : 0;
+        if (memcmp(page->words, current.words, PAGE_BYTES) != 0)
+            array_push(&snapshot->later, current);
     }
-    if (snapshot->later.count)
-        forget_writes(snapshot);
     return snapshot->later.count;
+}
+
+void snapshot_blank_races(struct snapshot *snapshot)
+{
+    ARRAY_EACH(later, &snapshot->later) {
+        struct saved_page *page = find_saved(&snapshot->exposed, later->number);
+
+        for (size_t i = 0; i < COUNT_OF(page->words); i++)
+            page->words[i] = page->words[i] == later->words[i] ? later->words[i] : 0;
+    }
+    forget_writes(snapshot);
 }
 
 void snapshot_adopt_races(struct snapshot *snapshot)

@@ -24,7 +24,7 @@ struct snapshot {
     ARRAY(uint16_t) variable; /* The slots of pages that are not constant. */
     saved_pages displaced;    /* Changed pages whose slots were needed. */
     saved_pages exposed;      /* As fetched, those that others can change meanwhile. */
-    saved_pages later;        /* Those that they did change, as snapshot_blank_races found them. */
+    saved_pages later;        /* Those that they did change, as snapshot_find_races found them. */
 };
 
 /* Turns to another process, or to new mappings, and forgets every page. */
@@ -33,9 +33,11 @@ void snapshot_set_source(struct snapshot *snapshot, int memory, struct memory_re
 /* Forgets the pages that may have changed. Call it whenever the thread has run. */
 void snapshot_reset(struct snapshot *snapshot, bool has_other_threads);
 
-/* Whether others have changed any page since it was fetched. If so, the snapshot goes back to the
- * state before our own writes, with zeros in place of the words that they changed. */
-bool snapshot_blank_races(struct snapshot *snapshot);
+/* Whether others have changed any page since it was fetched. */
+bool snapshot_find_races(struct snapshot *snapshot);
+
+/* If so, goes back to the state before our own writes, with zeros for the words that changed. */
+void snapshot_blank_races(struct snapshot *snapshot);
 
 /* After that, goes back once more, with the words' new values in place of the zeros. */
 void snapshot_adopt_races(struct snapshot *snapshot);

@@ -46,14 +46,39 @@ static bool has_room(const struct burst_trace *trace, struct trace_limits limits
            MIN(limits.instructions, MAX_TRACE_INSTRUCTIONS);
 }
 
+/* Returns whether it has come to a system call. */
+static bool run_until_limit(struct burst_trace *trace, struct snapshot *snapshot,
+                            struct trace_limits limits)
+{
+    struct machine *machine = snapshot->machine;
+    uint64_t before = trace->instructions;
+
+    for (;;) {
+        int pause = machine_run(machine);
+
+        for (; trace->steps + trace->count < machine->trace; trace->count++)
+            trace->instructions += trace_exit(trace, &trace->steps[trace->count])->instructions;
+        if (!has_room(trace, limits))
+            return false;
+        if (pause == PAUSE_SYSTEM_CALL)
+            return true;
+        if (now() > limits.deadline) {
+            trace->unserved_pause = pause;
+            return false;
+        }
+        if (!serve(trace, snapshot, pause, trace->instructions - before))
+            return false;
+    }
+}
+
 bool trace_run(struct burst_trace *trace, struct snapshot *snapshot, const struct cpu_state *state,
                uint32_t exit, struct trace_limits limits)
 {
     struct machine *machine = snapshot->machine;
     struct frame_registers start = cpu_state_frame(state);
     const uint8_t *code = code_cache_find(trace->cache, snapshot, start.program_counter);
-    uint64_t before = trace->instructions;
 
+    trace->unserved_pause = 0;
     trace->segment = trace->count;
     if (!code || !has_room(trace, limits))
         return false;
@@ -64,18 +89,18 @@ bool trace_run(struct burst_trace *trace, struct snapshot *snapshot, const struc
     machine->trace = trace->steps + trace->count;
     machine->trace_limit = machine->trace + STEPS_BETWEEN_CHECKS;
     machine_start(machine, state, code);
-    for (;;) {
-        int pause = machine_run(machine);
+    return run_until_limit(trace, snapshot, limits);
+}
 
-        for (; trace->steps + trace->count < machine->trace; trace->count++)
-            trace->instructions += trace_exit(trace, &trace->steps[trace->count])->instructions;
-        if (!has_room(trace, limits))
-            return false;
-        if (pause == PAUSE_SYSTEM_CALL)
-            return true;
-        if (now() > limits.deadline || !serve(trace, snapshot, pause, trace->instructions - before))
-            return false;
-    }
+void trace_run_ahead(struct burst_trace *trace, struct snapshot *snapshot,
+                     struct trace_limits limits)
+{
+    size_t count = trace->count;
+
+    snapshot->loads = 0;
+    if (trace->unserved_pause && serve(trace, snapshot, trace->unserved_pause, 0))
+        run_until_limit(trace, snapshot, limits);
+    trace_cut(trace, count);
 }
 
 void trace_cut(struct burst_trace *trace, size_t count)

@@ -14,6 +14,7 @@ struct burst_trace {
     size_t count;
     size_t segment; /* Where the last one starts. */
     uint64_t instructions;
+    int unserved_pause;   /* Of the machine, if the last run was out of time; else 0. */
     bool met_unsupported; /* A run has ended at an instruction that we cannot run. */
 };
 
@@ -30,6 +31,11 @@ void trace_init(struct burst_trace *trace, struct code_cache *cache);
 /* Adds a segment, whose first step has this exit. Returns whether it ends at a system call. */
 bool trace_run(struct burst_trace *trace, struct snapshot *snapshot, const struct cpu_state *state,
                uint32_t exit, struct trace_limits limits);
+
+/* Lets a run that was out of time go on, so that the code ahead is translated for later bursts. The
+ * trace does not keep those steps, so the thread need not be stopped. */
+void trace_run_ahead(struct burst_trace *trace, struct snapshot *snapshot,
+                     struct trace_limits limits);
 
 /* Keeps only the first `count` steps. */
 void trace_cut(struct burst_trace *trace, size_t count);
