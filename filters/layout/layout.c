@@ -1,5 +1,6 @@
 /* layout: from ranges and branches, a file with which BOLT, the linker or clang places the code. */
 #include "common/elf/search.h"
+#include "common/probes/probes.h"
 #include "filters/layout/carry.h"
 #include "filters/layout/clusters.h"
 #include "filters/layout/formats.h"
@@ -69,6 +70,10 @@ static void lay_out(struct layout_job *job)
         check_for_bolt(job->binary);
     if (job->format == LAYOUT_CLUSTERS)
         open_map_for_clusters(&map, job->binary);
+    if (job->format == LAYOUT_CLUSTERS && binary_has_probes(job->binary))
+        remark("%s: clang cannot split functions that have pseudo-probes; give both builds -mllvm "
+               "-sample-profile-remove-probe, or leave out -fpseudo-probe-for-profiling",
+               job->binary->path);
     code_counts_read(&counts, &job->files, &job->cli);
     if (job->format == LAYOUT_BOLT)
         write_bolt(&job->outputs[MAIN_FILE], &counts);
