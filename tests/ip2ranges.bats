@@ -70,6 +70,23 @@ diamond() {
     assert_share "$(count left)" "$(count top)" 45 78
 }
 
+@test "a load that misses the cache adds next to nothing to its block" {
+    quiet() {
+        spread search_top 100 && spread search_work 20 && spread search_join 100
+    }
+    { quiet && echo "ip $ID - $(at after_load) 40"; } | ip2ranges -b flows >out
+    local without=$((1000 * $(count search_work) / $(count search_top)))
+    { quiet && echo "ip $ID - $(at after_load) 8000"; } | ip2ranges -b flows >out
+    assert_share $((1000 * $(count search_work) / $(count search_top))) $without 85 115
+}
+
+@test "a block of one instruction may be hot without a sample" {
+    for samples in 5 5000; do
+        { spread skip_top $samples && spread skip_join $samples; } | ip2ranges -b flows >out
+        assert_share "$(count skipped)" "$(count skip_top)" 15 50
+    done
+}
+
 @test "a block without samples is rare, but not dead" {
     { spread top 400 && spread left 400 && spread join 400; } | ip2ranges -b flows >out
     assert [ "$(count right)" -gt 0 ]
@@ -258,7 +275,7 @@ record_timer() {
         emit -f text -o timer.prof
     "$TESTS/tools/accuracy" exact exact.prof "$json" 300
     run -0 "$TESTS/tools/accuracy" score timer.prof exact.prof
-    assert [ "${output#0.}" -ge 700 ]
+    assert [ "${output#0.}" -ge 750 ]
     run -0 "$TESTS/tools/accuracy" missed timer.prof exact.prof
     assert [ "${output#0.}" -le 100 ]
 }

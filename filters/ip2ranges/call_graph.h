@@ -8,7 +8,8 @@
 /* An instruction, as a place where samples land. */
 struct instruction_samples {
     double samples;
-    double cost; /* How many of them to expect for each unit of flow. */
+    double cost;    /* How many of them to expect for each unit of flow. */
+    bool may_stall; /* The instruction before it can take hundreds of times as long as usual. */
 };
 
 struct flow_function {

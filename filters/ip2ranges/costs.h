@@ -4,7 +4,7 @@
 
 #include "filters/ip2ranges/call_graph.h"
 
-/* Sets the cost of each instruction. */
+/* Sets the cost of each instruction, and whether it may stall. */
 void estimate_costs(struct flow_function *flow_function);
 
 #endif

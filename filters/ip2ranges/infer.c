@@ -10,11 +10,19 @@
 /* Calls come into play once the flows have the right order of magnitude. */
 enum { ROUNDS = 28, ROUNDS_ALONE = 6 };
 
-/* A instruction's samples are a Poisson draw around flow * cost * luck, where luck is far from 1:
- * most sites retire in a group and draw nothing, and a few stall for hundreds of cycles. So however
- * many samples a instruction has, it pushes its block down by at most VOTE and up by at most VOTE /
- * STALL. */
+/* An instruction's samples are a Poisson draw around flow * cost * luck, where luck is far from 1:
+ * most instructions retire in a group and draw nothing, and a few stall. So however many samples
+ * one has, it pushes its block down by at most VOTE and up by at most VOTE / STALL. */
 static const double VOTE = 0.3, STALL = 0.2;
+
+/* A load with this many times its expected samples is as likely to miss the cache as to run more
+ * often, and the more it has, the less it says. But no miss takes longer than the second. */
+static const double LIKELY_MISS = 15, LONGEST_MISS = 3000;
+
+/* Retiring in a group can hide a short block from any number of samples. So having none only shows
+ * that a block runs at most this often, as a share of the block before it: the first figure for one
+ * instruction, times the second for each further one. */
+static const double HIDDEN_SHARE = 0.36, HIDDEN_FACTOR = 0.12;
 
 /* In samples: what a way out of a block is credited with before any is taken. This is what keeps a
  * block without samples above zero, and splits a flow where the samples say nothing. */
@@ -24,27 +32,61 @@ static const double LIKELY_WAY = 0.05, OTHER_WAY = 0.03, CASE_WAY = 0.015, FATAL
 /* Arriving at a landing pad costs about this many instructions in the function itself. */
 static const double STRAY_COST = 10;
 
-/* Calls weigh as much as a hundred sites, until they differ from the entries by about this
+/* Calls weigh as much as a hundred instructions, until they differ from the entries by about this
  * logarithm. Too few calls lose their weight soonest, as there may be callers that are not known.
  * Flows below UNSEEN_FLOW draw too few samples to be told from none. */
 static const double CALL_WEIGHT = 40, CALL_TOLERANCE = 0.8, UNSEEN_FLOW = 0.02;
 
 static const double LEAST_STIFFNESS = 0.001;
 
+static double weight_of(const struct instruction_samples *landing, double expected)
+{
+    double weight = VOTE / (VOTE + expected + STALL * landing->samples);
+    double excess = (landing->samples - expected) / (expected + 1);
+
+    if (!landing->may_stall || excess <= 0)
+        return weight;
+    return weight * MIN(1, 1 / (1 + excess / LIKELY_MISS) + pow(excess / LONGEST_MISS, 2));
+}
+
+/* `flow_before` is that of the heaviest block that leads to this one. */
 static struct gradient sample_force(const struct instruction_samples *by_instruction, size_t count,
-                                    double flow)
+                                    double flow, double flow_before)
 {
     struct gradient gradient = {.curvature = LEAST_STIFFNESS};
+    double samples = 0;
 
-    for (const struct instruction_samples *site = by_instruction; site < by_instruction + count;
-         site++) {
-        double expected = flow * site->cost;
-        double weight = VOTE / (VOTE + expected + STALL * site->samples);
+    for (const struct instruction_samples *landing = by_instruction;
+         landing < by_instruction + count; landing++) {
+        double expected = flow * landing->cost, weight = weight_of(landing, expected);
 
-        gradient.slope += weight * (site->samples - expected);
-        gradient.curvature += weight * site->samples;
+        gradient.slope += weight * (landing->samples - expected);
+        gradient.curvature += weight * landing->samples;
+        samples += landing->samples;
+    }
+    if (samples == 0) {
+        double hidden = flow_before * HIDDEN_SHARE * pow(HIDDEN_FACTOR, (double)count - 1);
+        double visible = flow / (flow + hidden);
+
+        gradient.curvature -= gradient.slope * visible * (1 - visible);
+        gradient.slope *= visible * visible;
     }
     return gradient;
+}
+
+/* By block. The caller frees them. */
+static double *find_flows_before(const struct flow_function *flow_function)
+{
+    double *before = xcalloc(flow_function->cfg.blocks.count, sizeof *before);
+
+    ARRAY_EACH(arc, &flow_function->network.arcs) {
+        if (arc->kind != ARC_FALL && arc->kind != ARC_TAKEN)
+            continue;
+        uint32_t from = block_of_node(arc->from), to = block_of_node(arc->to);
+
+        before[to] = MAX(before[to], flow_function->total.flows[from]);
+    }
+    return before;
 }
 
 /* Compilers lay out the way that they expect as the fall-through, or as the jump back. */
@@ -82,14 +124,15 @@ static void set_own_forces(const struct flow_function *flow_function, struct gra
 {
     const struct arc *arcs = flow_function->network.arcs.items;
     const double *flows = flow_function->total.flows;
+    double *flows_before = find_flows_before(flow_function);
 
     for (size_t i = 0, end; i < flow_function->network.arcs.count; i = end) {
         end = i + 1;
         if (arcs[i].kind == ARC_BLOCK) {
             const struct block *block = &flow_function->cfg.blocks.items[i];
 
-            gradients[i] =
-                sample_force(&flow_function->by_instruction[block->first], block->count, flows[i]);
+            gradients[i] = sample_force(&flow_function->by_instruction[block->first], block->count,
+                                        flows[i], flows_before[i]);
         } else if (arcs[i].kind == ARC_ENTRY) {
             gradients[i] = (struct gradient){ENTRY_WAY, ENTRY_WAY};
         } else if (arcs[i].kind == ARC_STRAY) {
@@ -100,6 +143,7 @@ static void set_own_forces(const struct flow_function *flow_function, struct gra
             set_way_forces(flow_function, i, end, gradients);
         }
     }
+    free(flows_before);
 }
 
 static double flow_of(const struct call_edge *call)
@@ -123,7 +167,7 @@ static void add_call_forces(const struct call_graph *graph,
 }
 
 /* Stacks measure time, not calls: a quick callee is called more often than they suggest. So each
- * callee's entries are split among its callers by time, and then compared at each instruction. */
+ * callee's entries are split among its callers by time, and then compared at each call. */
 static void share_out_site(struct call_edge *calls, size_t count)
 {
     double entries = 0, known = 0;

@@ -26,6 +26,24 @@
         work    join
         finish  choose
 
+        function skip
+        work    skip_top
+        je      skip_join
+skipped:
+        inc     %ebx
+        work    skip_join
+        finish  skip
+
+        function search
+        work    search_top
+        je      search_join
+        work    search_work
+        mov     (%rdi), %eax
+after_load:
+        inc     %eax
+        work    search_join
+        finish  search
+
         function first
         work    first_work
 first_call:
