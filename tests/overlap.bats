@@ -115,6 +115,32 @@ report() {
     assert_metrics 'shape 1' 'call-target 1' 'similarity 1' 'block 0.1'
 }
 
+@test "behavior is the shape of the flattened profiles, whatever was inlined" {
+    for kind in samples probes contexts; do
+        random_profile "$kind" 7 1 | ingest >base
+        random_profile "$kind" 7 2 | ingest >./test
+        expected=$(overlap --tsv <(flatten base) <(flatten test) | sed -n 's/^shape/behavior/p')
+        run -0 overlap --tsv base test
+        assert_line --partial "${expected%????}" # Versions of a function are not told apart.
+    done
+    stream_file called 'line - main 0 1 50' 'line - main 0 2 50' 'line - f 0 1 50' 'line - f 0 2 900'
+    stream_file inlined 'line - main 0 1 50' 'line main:2:inline f 0 1 50' 'line main:2:inline f 0 2 900'
+    run -0 overlap --tsv called inlined
+    assert_metrics 'behavior 1' 'shape 0.04761905'
+}
+
+@test "the manual's check ignores inlining decisions, and fails for other work" {
+    app=$(workload image probe)
+    profpipe -b "$app" -f stream -o contexts "$(recording image probe stacks).data"
+    preinline -b "$app" contexts | emit -o in-use.prof
+    flatten contexts | emit -o today.prof
+    flatten contexts | awk -F '\t' -v OFS='\t' '$1 == "line" && $5 % 2 { $6 *= 9 } 1' | emit -o other.prof
+    check=$(sed -n 's/^\.Dl \(overlap --threshold.*prof\)$/\1/p' "$TESTS/../man/overlap.1")
+    run -1 overlap --threshold 85% in-use.prof today.prof
+    run -0 bash -c "$check"
+    run -1 bash -c "${check/today/other}"
+}
+
 @test "call targets count, and the functions that differ are ranked and demangled" {
     stream_file base 'line - _Z1fi 0 1 60' 'line - g 0 1 30' 'line - h 0 1 10' \
         'target - g 0 1 a 24' 'target - g 0 1 b 6'

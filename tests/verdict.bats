@@ -47,6 +47,19 @@ stated_error() {
     assert_line 'Enough samples: with 100 bursts, chance misplaces about 0.0% of the counts.'
 }
 
+@test "overlap tells a difference that chance explains from one that it does not" {
+    bursts 1 100 20 | as_profile >base
+    bursts 2 100 20 | as_profile >same
+    bursts 3 100 5 | as_profile >changed
+    run -0 overlap --threshold within-chance=0.9 base same
+    assert_line 'They could be two recordings of the same run.'
+    run -1 overlap --threshold within-chance=0.9 base changed
+    assert_line 'The rest is a change in the program or its work.'
+    run -0 overlap base <(emit changed)
+    assert_line --partial 'Chance explains at least'
+    assert_line --partial 'does not say how many samples it rests on'
+}
+
 @test "bursts are seen in perf's text too, and add up when streams are merged" {
     require perf
     bursts 1 60 9 >perf.data

@@ -1,7 +1,5 @@
 #include "common/profile/noise.h"
 
-#include "common/base/table.h"
-
 #include <math.h>
 
 /* Profiles this steady speed programs up as much as exact ones. */
@@ -11,63 +9,53 @@ static const double FEWEST_SAMPLES = 1000, FEWEST_BURSTS = 50;
 /* The error of inferred counts is as if each timer sample told of this many lines. */
 static const double LINES_PER_TIMER_SAMPLE = 3;
 
-struct pooled_line {
-    struct {
-        const struct name *function;
-        struct location location;
-    } key;
-    double count;
-};
-
-/* By function, since contexts and inlinees that are too thin get merged anyway. */
-static struct table pool_lines(const struct profile *profile)
+/* Two Poisson counts around n lie 2 sqrt(n / pi) apart, and each misplaced count shows twice.
+ * Lines are pooled by function, since contexts and inlinees that are too thin get merged anyway. */
+static double independent_error(struct line_pool *pool, struct sampling_summary sampling,
+                                double *total)
 {
-    struct table pool = TABLE_OF(struct pooled_line);
+    double error = 0;
 
-    ARRAY_EACH(function_samples, &profile->all_samples)
-        ARRAY_EACH(line, &(*function_samples)->lines) {
-            if (!line->count)
-                continue;
-            struct pooled_line *pooled = table_insert(
-                &pool, &(struct pooled_line){.key = {(*function_samples)->name, line->location}});
-            pooled->count += (double)line->count;
+    ARRAY_EACH(name, &pool->profile->keys->names) {
+        struct line_list lines = line_pool_of(pool, *name);
+
+        for (size_t i = 0; i < lines.count; i++) {
+            *total += (double)lines.items[i].count;
+            error += sqrt((double)lines.items[i].count / M_PI);
         }
-    return pool;
-}
-
-/* Two Poisson counts around n lie 2 sqrt(n / pi) apart, and each misplaced count shows twice. */
-static double independent_error(const struct profile *profile, struct sampling_summary sampling)
-{
-    struct table pool = pool_lines(profile);
-    double total = 0, error = 0;
-
-    TABLE_EACH(struct pooled_line, line, &pool) {
-        total += line->count;
-        error += sqrt(line->count / M_PI);
     }
-    table_deinit(&pool);
-    if (total <= 0)
+    if (*total <= 0)
         return 1;
-    /* By how much one independent event has raised the counts. Inferred ones have their own scale.
-     */
+    /* By how much one independent event raises the counts. Inferred ones have their own scale. */
     double step = sampling.independent_weight;
-    if (profile->flags & PROFILE_INFERRED && sampling.independent_samples > 0)
-        step = total * sampling.independent_share /
+    if (pool->profile->flags & PROFILE_INFERRED && sampling.independent_samples > 0)
+        step = *total * sampling.independent_share /
                (sampling.independent_samples * LINES_PER_TIMER_SAMPLE);
-    return error / total * sqrt(step * sampling.independent_share);
+    return error / *total * sqrt(step * sampling.independent_share);
 }
 
-struct noise profile_noise(const struct profile *profile, const struct sampling *sampling)
+struct noise line_pool_noise(struct line_pool *pool, const struct sampling *sampling)
 {
     struct sampling_summary summary = sampling_summarize(sampling);
-    double share = hypot(independent_error(profile, summary), summary.burst_error);
+    double counts = 0;
+    double share = hypot(independent_error(pool, summary, &counts), summary.burst_error);
     double longer = pow(share / ACCEPTABLE_SHARE, 2);
 
     if (summary.known)
         longer = MAX(longer, FEWEST_SAMPLES / summary.samples);
     if (summary.bursts > 0 && summary.independent_share < 0.5)
         longer = MAX(longer, FEWEST_BURSTS / summary.bursts);
-    return (struct noise){MIN(share, 1), longer, summary};
+    return (struct noise){MIN(share, 1), longer, summary, counts};
+}
+
+struct noise profile_noise(const struct profile *profile, const struct sampling *sampling)
+{
+    struct line_pool pool;
+
+    line_pool_init(&pool, profile);
+    struct noise noise = line_pool_noise(&pool, sampling);
+    line_pool_deinit(&pool);
+    return noise;
 }
 
 char *noise_advice(struct noise noise)

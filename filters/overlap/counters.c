@@ -313,7 +313,7 @@ void compare_counters(const struct any_profile pair[2], const struct overlap_opt
         match_side(&comparison, side);
     print_figures(&comparison);
     print_standings(&comparison);
-    ranking_print(&comparison.ranking, report);
+    ranking_print(&comparison.ranking, report->figures.items->metric, report);
     print_listed(&comparison);
     array_deinit(&comparison.listed);
     free(comparison.sides_by_name);

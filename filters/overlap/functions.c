@@ -168,7 +168,7 @@ void compare_functions(const struct any_profile pair[2], const struct overlap_op
     ARRAY_EACH(name, &report->keys->names)
         add_function(&comparison, *name);
     print_figures(&comparison);
-    ranking_print(&comparison.ranking, report);
+    ranking_print(&comparison.ranking, "shape", report);
     print_listed(&comparison);
     array_deinit(&comparison.listed);
     free(comparison.sides[BASE].by_name);

@@ -1,6 +1,8 @@
 bin_PROGRAMS += overlap
 dist_man_MANS += man/overlap.1
 overlap_SOURCES = \
+	filters/overlap/behavior.c \
+	filters/overlap/behavior.h \
 	filters/overlap/compare.h \
 	filters/overlap/counters.c \
 	filters/overlap/functions.c \

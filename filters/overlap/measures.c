@@ -53,7 +53,8 @@ void ranking_add(struct difference_ranking *ranking, struct function_difference 
         trim(ranking);
 }
 
-void ranking_print(struct difference_ranking *ranking, struct overlap_report *report)
+void ranking_print(struct difference_ranking *ranking, const char *metric,
+                   struct overlap_report *report)
 {
     struct text_table table = text_table_with_titles("lost\tof base\tof test\t<function");
 
@@ -68,8 +69,7 @@ void ranking_print(struct difference_ranking *ranking, struct overlap_report *re
         text_table_end_row(&table);
         free(name);
     }
-    char *heading =
-        xasprintf("Where most of the %s overlap is lost:", report->figures.items->metric);
+    char *heading = xasprintf("Where most of the %s overlap is lost:", metric);
     text_table_print(&table, heading, &report->text);
     free(heading);
     array_deinit(&ranking->kept);

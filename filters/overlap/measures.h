@@ -56,6 +56,7 @@ struct difference_ranking {
 
 void ranking_add(struct difference_ranking *ranking, struct function_difference difference);
 /* Adds it to the report's text, unless it is empty, and releases it. */
-void ranking_print(struct difference_ranking *ranking, struct overlap_report *report);
+void ranking_print(struct difference_ranking *ranking, const char *metric,
+                   struct overlap_report *report);
 
 #endif

@@ -1,7 +1,7 @@
 /* Compares two sample profiles. A block is one location in one inline path of one function. */
 #include "common/profile/summary.h"
+#include "filters/overlap/behavior.h"
 #include "filters/overlap/compare.h"
-#include "filters/overlap/measures.h"
 
 /* One top-level function or context, which one side may lack. */
 struct function_overlap {
@@ -225,7 +225,8 @@ static void survey_side(struct sample_overlap_sums *comparison, enum pair_side s
         remark("%s: every count is zero, so nothing overlaps", file->name);
 }
 
-static void print_figures(const struct sample_overlap_sums *comparison)
+static void print_figures(const struct sample_overlap_sums *comparison,
+                          const struct behavior_overlap *behavior)
 {
     struct overlap_report *report = comparison->report;
     struct text_table table = text_table_with_titles(FIGURE_TITLES);
@@ -246,7 +247,12 @@ static void print_figures(const struct sample_overlap_sums *comparison)
     put_set_overlap(report, &table, "function", &comparison->functions);
     put_set_overlap(report, &table, "hot-function", &comparison->hot_functions);
     put_set_overlap(report, &table, "hot-block", &comparison->hot_blocks);
+    put_figure(report, &table, "behavior", behavior->overlap);
+    text_table_end_row(&table);
+    put_figure(report, &table, "within-chance", behavior->overlap + behavior->chance);
+    text_table_end_row(&table);
     text_table_print(&table, NULL, &report->text);
+    print_chance(behavior, report);
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -291,12 +297,21 @@ static void print_listed(struct sample_overlap_sums *comparison)
     text_table_print(&table, "By function:", &comparison->report->text);
 }
 
+static bool is_flat(const struct profile *profile)
+{
+    return !(profile->flags & PROFILE_CONTEXTS) &&
+           profile->all_samples.count == profile->functions.count;
+}
+
 void compare_samples(const struct any_profile pair[2], const struct overlap_options *settings,
                      struct overlap_report *report)
 {
     struct sample_overlap_sums comparison = {settings, report, .ranking.wanted = settings->top};
     struct samples_join join = {
         .lists = {&pair[BASE].samples.functions, &pair[TEST].samples.functions}};
+    /* Between flat profiles, a second ranking would repeat the first. */
+    bool flat = is_flat(&pair[BASE].samples) && is_flat(&pair[TEST].samples);
+    struct behavior_overlap behavior = compare_behavior(pair, flat ? 0 : settings->top);
 
     for (enum pair_side side = BASE; side <= TEST; side++)
         survey_side(&comparison, side, &pair[side]);
@@ -308,8 +323,9 @@ void compare_samples(const struct any_profile pair[2], const struct overlap_opti
         remark("%ju functions have different checksums in the two profiles, so their probes may "
                "not correspond; run match on the older profile first",
                (uintmax_t)comparison.other_checksums);
-    print_figures(&comparison);
-    ranking_print(&comparison.ranking, report);
+    print_figures(&comparison, &behavior);
+    ranking_print(&comparison.ranking, "shape", report);
+    ranking_print(&behavior.ranking, "behavior", report);
     print_listed(&comparison);
     array_deinit(&comparison.listed);
 }
