@@ -233,7 +233,7 @@ END
     assert_equal "$(grep -c '^head - _ZN7library4v2_06ReaderILi[12]EE4readEl 0 10$' matched)" 2
 }
 
-@test "heirs also divide an inlinee that the new build has optimized away" {
+@test "the parts of a split function also divide an inlinee that the new build has optimized away" {
     "$CLANGXX" "${LINE_FLAGS[@]}" -DNEW "$PROGRAMS/releases.cc" -o v2
     local old=_ZN7library2v16ReaderILi0EE4readEi
     run -0 records < <(tabs <<END | match -b v2
@@ -245,6 +245,51 @@ END
     )
     assert_line --regexp '^line [^ ]*ReaderILi1E[^ ]*:2:inline _ZSt4moveIiEvv 0 1 30$'
     assert_line --regexp '^line [^ ]*ReaderILi2E[^ ]*:2:inline _ZSt4moveIiEvv 0 1 10$'
+}
+
+# exact_profile RELEASE line|probe: builds that release of moved-code.c, and counts all of its run.
+exact_profile() {
+    local flags=("${LINE_FLAGS[@]}")
+    [[ $2 == line ]] || flags=("${PROBE_FLAGS[@]}")
+    "$CLANG" "${flags[@]}" -fno-unroll-loops -DRELEASE="$1" -fuse-ld=lld -static -nostartfiles \
+        "$PROGRAMS/moved-code.c" -o "v$1"
+    "$(stepper)" -i 0 -o perf.data -- "./v$1"
+    perf2ranges perf.data | symbolize -b "v$1" -o "v$1.stream"
+}
+
+# largest_count FUNCTION FILE
+largest_count() {
+    flatten "$2" | awk -v name="$1" '$1 == "line" && $3 == name && $6 > most { most = $6 }
+        END { print most + 0 }'
+}
+
+@test "code that moved into new functions keeps its counts, and rewritten code its heat" {
+    for kind in line probe; do
+        for release in 1 2 3; do
+            exact_profile $release $kind
+        done
+        for old in '' --old=v1; do
+            match -b v2 $old --report report.tsv --tsv -o matched v1.stream
+            overlap --threshold behavior=0.85 matched v2.stream
+            (($(figure estimated | cut -d ' ' -f 1) >= 2))
+            (($(largest_count extracted_loop matched) > 700))
+            (($(largest_count extracted_step matched) > 250))
+            records matched | awk '$1 == "target" && $6 == "never" && $7 > 30 { exit 1 }'
+            match -b v3 $old -o matched v1.stream
+            (($(largest_count run matched) > 700))
+        done
+        match -b v2 --no-estimates -o matched v1.stream
+        assert_equal "$(largest_count extracted_loop matched)" 0
+    done
+}
+
+@test "a call that was only seen on the stack lends its count to no other line" {
+    run -0 match_typed <<'END'
+line - shifted 0 3 9000
+target - shifted 0 3 first 9000
+line shifted:3 first 0 0 9000
+END
+    assert_equal "$(grep '^line - shifted' <<<"$output")" "line - shifted 0 5 9000"
 }
 
 @test "a function that lost its profile leaves the symbol list" {

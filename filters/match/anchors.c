@@ -88,6 +88,8 @@ static void settle_calls(struct anchors *anchors)
         if (kept && compare_calls(&anchors->calls.items[kept - 1], call) == 0) {
             anchors->calls.items[kept - 1].inlined |= call->inlined;
             anchors->calls.items[kept - 1].called |= call->called;
+            anchors->calls.items[kept - 1].count =
+                count_add(anchors->calls.items[kept - 1].count, call->count);
         } else {
             anchors->calls.items[kept++] = *call;
         }
@@ -102,6 +104,30 @@ void anchors_finalize(struct anchors *anchors)
     settle_sites(anchors);
     settle_calls(anchors);
     anchors->finalized = true;
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct block_member *a = left, *b = right;
+
+    if (a->block.instance != b->block.instance)
+        return COMPARE(a->block.instance, b->block.instance);
+    return a->block.block != b->block.block ? COMPARE(a->block.block, b->block.block)
+                                            : location_compare(a->location, b->location);
+}
+
+uint64_t anchors_largest_count(const struct anchors *anchors)
+{
+    uint64_t largest = 0;
+
+    ARRAY_EACH(anchor, &anchors->items)
+        largest = MAX(largest, anchor->count);
+    return largest;
+}
+
+void anchors_sort_members(struct anchors *anchors)
+{
+    array_sort(&anchors->block_members, compare_members);
 }
 
 struct anchor *anchors_at(const struct anchors *anchors, struct location location)

@@ -40,6 +40,7 @@ struct call_site {
     struct location location;
     const struct name *callee;
     bool inlined, called; /* In any instance. */
+    uint64_t count;
 };
 
 /* Anchors in one block run equally often. */
@@ -56,7 +57,7 @@ struct anchors {
     bool finalized;
 
     /* Of a profile. */
-    uint64_t samples;
+    uint64_t samples, entries;
     const struct anchors *detail; /* The old binary's, with these counts; or NULL. */
 
     /* Of a binary. */
@@ -75,6 +76,10 @@ void anchors_deinit(struct anchors *anchors);
 void anchors_add(struct anchors *anchors, struct anchor anchor);
 void anchors_add_call(struct anchors *anchors, struct call_site call);
 void anchors_finalize(struct anchors *anchors);
+uint64_t anchors_largest_count(const struct anchors *anchors);
+
+/* By instance, block and location. */
+void anchors_sort_members(struct anchors *anchors);
 
 /* These return NULL if there is none. */
 struct anchor *anchors_at(const struct anchors *anchors, struct location location);

@@ -102,6 +102,8 @@ static void start_function(struct anchor_finder *finder, size_t scope_count)
     }
     finder->scope_anchors = xcalloc(scope_count, sizeof *finder->scope_anchors);
     finder->base = (struct block_id){last->instance + 1, last->block + 1};
+    if (finder->with_flow)
+        array_push(&index->flow_hosts, (struct flow_host){finder->function, finder->base});
     last->instance += (uint32_t)scope_count;
     last->block += (uint32_t)finder->cfg.blocks.count;
     ARRAY_EACH(instruction, &finder->code)
@@ -245,6 +247,12 @@ static void add_probe(struct anchor_finder *finder, const struct probe *probe)
             add_any_call(finder, anchors, &anchor, position);
         if (finder->with_flow && finder->index->detailed)
             add_probed_code(finder, &anchor, probe, position);
+        /* An inlined call has no probe left, and lies where its callee begins. */
+        if (probe->index == 1 && probe->scope->caller && finder->with_flow)
+            anchors_add(finder->scope_anchors[probe->scope->caller->number],
+                        (struct anchor){
+                            .location = probe->scope->call_site,
+                            .home = block_id_of(finder, probe->scope->caller->number, position)});
     }
     anchors_add(anchors, anchor);
 }

@@ -3,6 +3,7 @@
 #include "common/base/progress.h"
 #include "common/elf/binary.h"
 #include "filters/match/binary_anchors.h"
+#include "filters/match/equivalent_blocks.h"
 
 static struct indexed_function *find_indexed(const struct binary_index *index,
                                              const struct name *name)
@@ -111,6 +112,37 @@ void binary_index_open(struct binary_index *index, const char *path, struct keys
         list_descriptors(index);
 }
 
+static void unload_flow(struct binary_index *index)
+{
+    cfg_deinit(&index->loaded_cfg);
+    free(index->loaded_classes);
+}
+
+void binary_index_load_flow(struct binary_index *index, struct function *function)
+{
+    if (index->loaded_classes && index->loaded_cfg.function == function)
+        return;
+    unload_flow(index);
+    cfg_build(&index->loaded_cfg, &index->cfg_builder, function);
+    index->loaded_classes = find_equivalent_blocks(&index->loaded_cfg);
+}
+
+const struct flow_host *binary_index_host_of(const struct binary_index *index,
+                                             struct block_id block)
+{
+    size_t low = 0, high = index->flow_hosts.count;
+
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+
+        if (index->flow_hosts.items[middle].base.instance <= block.instance)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &index->flow_hosts.items[low];
+}
+
 void binary_index_close(struct binary_index *index)
 {
     ARRAY_EACH(indexed, &index->functions) {
@@ -121,6 +153,8 @@ void binary_index_close(struct binary_index *index)
         }
     }
     array_deinit(&index->functions);
+    array_deinit(&index->flow_hosts);
+    unload_flow(index);
     free(index->read);
     free(index->has_flow);
     cfg_builder_deinit(&index->cfg_builder);

@@ -25,6 +25,12 @@ struct indexed_function {
     const struct inline_scope *source_scope;
 };
 
+/* A function that was read with its control flow, and where its scopes and blocks are numbered. */
+struct flow_host {
+    struct function *function;
+    struct block_id base;
+};
+
 struct binary_index {
     struct binary *binary; /* Owned. */
     struct keys *keys;     /* Borrowed. */
@@ -35,6 +41,9 @@ struct binary_index {
     bool *read, *has_flow;                      /* By function number. */
     struct cfg_builder cfg_builder;
     struct block_id last_id;
+    ARRAY(struct flow_host) flow_hosts; /* Ascending. */
+    struct cfg loaded_cfg;
+    uint32_t *loaded_classes;   /* Its equivalent blocks. */
     size_t lacking_first_lines; /* Functions read whose offsets are unknown. */
     size_t conditions;          /* Conditional branches, in what has been read. */
     bool has_discriminators;    /* Likewise. */
@@ -71,6 +80,13 @@ struct anchors *binary_index_anchors(struct binary_index *index, const struct na
 
 /* The same with its control flow, which is costly and which only an alignment needs. */
 struct anchors *binary_index_anchors_with_flow(struct binary_index *index, const struct name *name);
+
+/* For a block of any anchor. */
+NEVER_NULL const struct flow_host *binary_index_host_of(const struct binary_index *index,
+                                                        struct block_id block);
+
+/* Makes loaded_cfg and loaded_classes this function's. */
+void binary_index_load_flow(struct binary_index *index, struct function *function);
 
 /* Adds the names from debug information, which for a few functions are not their symbols. */
 void binary_index_add_debug_names(struct binary_index *index);

@@ -152,6 +152,9 @@ float evidence_for(const struct old_side_facts *facts, const struct anchor_group
 
     score += has_callees(old) ? weigh_old_callees(old, new) : weigh_new_callees(facts, old, new);
     score += weigh_discriminators(facts, old->discriminators, new->discriminators);
+    if (new->traits & TRAIT_STOPS && new->anchor_count == 1 && !(old->traits & TRAIT_STOPS) &&
+        (double)old->items[0].count > COUNT_NOISE && old != new)
+        score += HOT_LINE_STOPS;
     if (facts->has_code)
         score += weigh_code(old, new);
     if (old->last && new->last)

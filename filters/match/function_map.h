@@ -24,6 +24,7 @@ struct map_entry {
     bool taken;                       /* It is no new function, or is known as a renamed one. */
     enum missing_reason missing_reason;
     const struct name *new_name; /* If renamed. */
+    const struct name *old_name; /* If it is the new name of one. */
     size_t missing_calls;        /* How many it had when they were last followed. */
     struct name_parts *parts;    /* Private. */
 };

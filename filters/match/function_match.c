@@ -44,6 +44,23 @@ static bool is_beyond_repair(struct function_fit fit)
     return fit_share(fit) < LEAST_FIT && fit.best_evidence - fit.evidence > CONVINCING_SHORTFALL;
 }
 
+/* The old binary shows more of what has changed, but must not cost a function its repair. */
+static bool fits_without_old_code(struct function_match *match, struct function_map *map,
+                                  const struct anchors *new)
+{
+    struct anchors sampled = *match->old;
+
+    sampled.detail = NULL;
+    if (!match->old->detail || is_beyond_repair(fit_between(map, &sampled, new)))
+        return false;
+    /* A line's columns still help. A probe has only those of the code that happens to follow it. */
+    if (map->location_kind.probes) {
+        location_map_deinit(&match->locations);
+        location_map_init(&match->locations, map, &sampled, new);
+    }
+    return true;
+}
+
 static enum match_state place(struct function_match *match, struct function_map *map,
                               const struct anchors *new)
 {
@@ -56,7 +73,7 @@ static enum match_state place(struct function_match *match, struct function_map 
             return MATCH_BEYOND_REPAIR;
     } else {
         location_map_init(&match->locations, map, old, new);
-        if (is_beyond_repair(match->locations.fit))
+        if (is_beyond_repair(match->locations.fit) && !fits_without_old_code(match, map, new))
             return MATCH_BEYOND_REPAIR;
     }
     match->calls = map_call_sites(map, old, new, &match->locations, mismatched);
@@ -88,8 +105,8 @@ static void function_match_init(struct function_match *match, struct function_ma
                            binary_index_anchors_with_flow(&map->new, new_name), &match->locations);
 }
 
-static const struct function_match *pair(struct matcher *matcher, const struct anchors *old,
-                                         const struct name *new_name)
+const struct function_match *matcher_pair(struct matcher *matcher, const struct anchors *old,
+                                          const struct name *new_name)
 {
     struct cached_match *cached =
         table_insert(&matcher->table, &(struct cached_match){.key = {old, new_name}});
@@ -120,7 +137,7 @@ void matcher_init(struct matcher *matcher, struct function_map *map)
 
         ARRAY_EACH(version, &(*entry)->versions)
             if (new_name)
-                mark_dropped_callees(map, pair(matcher, *version, new_name));
+                mark_dropped_callees(map, matcher_pair(matcher, *version, new_name));
         progress_update(&progress, (uint64_t)(entry - map->profiled.items));
     }
     progress_finish(&progress);
@@ -146,7 +163,7 @@ const struct function_match *matcher_find(struct matcher *matcher, const struct 
 
     if (!new_name || !binary_index_defines(&map->new, new_name))
         new_name = function_map_new_name(map, own);
-    return pair(matcher, function_map_version(map, own, checksum), new_name);
+    return matcher_pair(matcher, function_map_version(map, own, checksum), new_name);
 }
 
 /* Flow-sensitive bits stay with the location that they refine. */

@@ -34,6 +34,10 @@ struct matcher {
 void matcher_init(struct matcher *matcher, struct function_map *map);
 void matcher_deinit(struct matcher *matcher);
 
+/* For a version of a profiled function. `new_name` is NULL if the new binary has none. */
+NEVER_NULL const struct function_match *
+matcher_pair(struct matcher *matcher, const struct anchors *old, const struct name *new_name);
+
 /* The rest takes names and locations as the profile has them. */
 
 /* `new_name` is a callee from match_call, or NULL for the function's usual one. */

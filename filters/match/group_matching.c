@@ -25,6 +25,8 @@ static void claim(struct group_matching *matching, size_t old, size_t new, bool 
 {
     matching->positions[old] =
         doubtful ? POSITION_UNKNOWN : (int64_t)matching->new.items[new].position;
+    matching->support[old] =
+        evidence_for(matching->facts, &matching->old.items[old], &matching->new.items[new]);
     matching->claimed[new] = true;
 }
 
@@ -151,6 +153,7 @@ struct group_matching match_groups(const struct old_side_facts *facts, group_arr
                                       new,
                                       with_doubts,
                                       .positions = xcalloc(old.count, sizeof *matching.positions),
+                                      .support = xcalloc(old.count, sizeof *matching.support),
                                       .claimed = xcalloc(new.count, sizeof *matching.claimed),
                                       .evidence = alignment.score};
 
@@ -170,5 +173,6 @@ void group_matching_deinit(struct group_matching *matching)
     array_deinit(&matching->old);
     array_deinit(&matching->new);
     free(matching->positions);
+    free(matching->support);
     free(matching->claimed);
 }

@@ -12,6 +12,7 @@ struct group_matching {
     group_array old, new;
     bool with_doubts;   /* Leave a group unknown if another fits its place as well. */
     int64_t *positions; /* For each old group; negative if it has none. */
+    float *support;     /* For each old group: the evidence for its position. */
     bool *claimed;      /* For each new group. */
     double evidence;
 };

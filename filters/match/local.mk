@@ -3,6 +3,8 @@ dist_man_MANS += man/match.1
 match_SOURCES = \
 	filters/match/alignment.c \
 	filters/match/alignment.h \
+	filters/match/anchor_flow.c \
+	filters/match/anchor_flow.h \
 	filters/match/anchors.c \
 	filters/match/anchors.h \
 	filters/match/banded_alignment.c \
@@ -19,8 +21,12 @@ match_SOURCES = \
 	filters/match/context_map.h \
 	filters/match/equivalent_blocks.c \
 	filters/match/equivalent_blocks.h \
+	filters/match/estimate.c \
+	filters/match/estimate.h \
 	filters/match/evidence.c \
 	filters/match/evidence.h \
+	filters/match/flow_fit.c \
+	filters/match/flow_fit.h \
 	filters/match/function_map.c \
 	filters/match/function_map.h \
 	filters/match/function_match.c \
@@ -32,8 +38,12 @@ match_SOURCES = \
 	filters/match/match.c \
 	filters/match/missing_functions.c \
 	filters/match/missing_functions.h \
+	filters/match/moved_code.c \
+	filters/match/moved_code.h \
 	filters/match/name_similarity.c \
 	filters/match/name_similarity.h \
+	filters/match/new_code.c \
+	filters/match/new_code.h \
 	filters/match/new_locations.c \
 	filters/match/new_locations.h \
 	filters/match/profile_anchors.c \

@@ -1,6 +1,7 @@
 #include "filters/match/location_map.h"
 
 #include "filters/match/group_matching.h"
+#include "filters/match/weights.h"
 
 struct function_comparison {
     struct function_map *map;
@@ -111,6 +112,8 @@ static void set_location(struct location_map *locations, const struct anchors *s
 
     if (anchor)
         locations->items[anchor - sampled->items.items] = (struct mapped_location){location, true};
+    else
+        array_push(&locations->unsampled, location);
 }
 
 static void place_line(struct location_map *locations, const struct function_comparison *comparison,
@@ -169,6 +172,8 @@ static struct function_fit fit_of(const struct group_matching *lines)
 
     ARRAY_EACH(line, &lines->old)
         fit.best_evidence += evidence_for(lines->facts, line, line);
+    for (size_t i = 0; i < lines->new.count; i++)
+        fit.lines += lines->claimed[i];
     if (lines->facts->complete && lines->new.count > lines->old.count)
         fit.coverage =
             2.0 * (double)lines->old.count / (double)(lines->old.count + lines->new.count);
@@ -186,18 +191,23 @@ struct function_fit fit_between(struct function_map *map, const struct anchors *
     return fit;
 }
 
+bool is_poor_fit(struct function_fit fit)
+{
+    return fit_share(fit) < POOR_FIT && fit.best_evidence - fit.evidence > POOR_SHORTFALL;
+}
+
 void location_map_init(struct location_map *locations, struct function_map *map,
                        const struct anchors *old, const struct anchors *new)
 {
     struct function_comparison comparison = comparison_of(map, old, new);
     struct group_matching lines = match_lines(&comparison, true);
 
-    *locations =
-        (struct location_map){xcalloc(old->items.count, sizeof *locations->items), fit_of(&lines)};
+    *locations = (struct location_map){xcalloc(old->items.count, sizeof *locations->items),
+                                       .fit = fit_of(&lines)};
     for (size_t i = 0; i < lines.old.count; i++) {
         int64_t position = lines.positions[i];
 
-        if (position >= 0)
+        if (position >= 0 && (!is_poor_fit(locations->fit) || lines.support[i] >= OWN_EVIDENCE))
             place_line(locations, &comparison, old, &lines.old.items[i],
                        group_at(&lines.new, position), (uint32_t)position);
     }
@@ -208,7 +218,7 @@ void location_map_init(struct location_map *locations, struct function_map *map,
 void location_map_init_unmoved(struct location_map *locations, const struct anchors *old)
 {
     *locations = (struct location_map){xcalloc(old->items.count, sizeof *locations->items),
-                                       .fit = {1, 1, 1}};
+                                       .fit = {1, 1, .coverage = 1}};
     for (size_t i = 0; i < old->items.count; i++)
         locations->items[i] = (struct mapped_location){old->items.items[i].location, true};
 }
@@ -216,4 +226,5 @@ void location_map_init_unmoved(struct location_map *locations, const struct anch
 void location_map_deinit(struct location_map *locations)
 {
     free(locations->items);
+    array_deinit(&locations->unsampled);
 }

@@ -14,11 +14,13 @@ struct mapped_location {
 struct function_fit {
     double evidence;
     double best_evidence; /* What an unchanged function would have given. */
+    size_t lines;         /* How many were aligned. */
     double coverage; /* Below 1 if the new function is known to have more lines than the old. */
 };
 
 struct location_map {
-    struct mapped_location *items; /* Owned; one for each of the profile's anchors. */
+    struct mapped_location *items;    /* Owned; one for each of the profile's anchors. */
+    ARRAY(struct location) unsampled; /* Where the old binary's other anchors are. */
     struct function_fit fit;
 };
 
@@ -37,5 +39,8 @@ static inline double fit_share(struct function_fit fit)
 {
     return fit.best_evidence > 0 ? fit.evidence / fit.best_evidence : 0;
 }
+
+/* In such a function, lines are placed only on evidence of their own. */
+bool is_poor_fit(struct function_fit fit);
 
 #endif

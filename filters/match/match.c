@@ -3,7 +3,8 @@
  *     1. profile_anchors and binary_anchors reduce both sides to anchors, kept in a function_map.
  *     2. renames finds the new names of missing functions.
  *     3. function_match maps each function's locations (location_map) and calls (call_sites).
- *     4. staleness measures those matches for the report, and rewrite applies them.
+ *     4. new_code estimates the counts of hot code that no old location maps to.
+ *     5. staleness measures those matches for the report, and rewrite applies them.
  *
  * weights.h holds the numbers by which all of them decide. */
 #include "common/base/cli.h"
@@ -22,7 +23,7 @@ enum { CHECKED_MAX_STALE = 5 };
 
 struct match_options {
     const char *binary, *old_binary, *report;
-    bool tsv, check, only_profile;
+    bool tsv, check, only_profile, no_estimates;
     double max_stale, max_lost; /* In percent. */
 };
 
@@ -50,7 +51,7 @@ static void enforce_limit(const char *option, double limit, const char *state, u
 }
 
 static void judge(const struct match_options *settings, struct matcher *matcher,
-                  struct writer *writer)
+                  const struct new_code *new_code, struct writer *writer)
 {
     struct function_map *map = matcher->map;
     const struct binary *binary = map->new.binary;
@@ -58,6 +59,7 @@ static void judge(const struct match_options *settings, struct matcher *matcher,
     struct staleness staleness;
 
     staleness_init(&staleness, matcher);
+    staleness.estimated = new_code_amount(new_code);
     require_same_program(map, &staleness);
     if (settings->report)
         write_report(settings, &staleness, map->location_kind.probes);
@@ -85,18 +87,22 @@ static void repair(const struct match_options *settings, const struct match_inpu
 {
     struct function_map map;
     struct matcher matcher;
+    struct new_code new_code = {0};
     struct profile repaired;
 
     function_map_init(&map, &input->profile, settings->binary, settings->old_binary, false);
     mark_foreign(&map);
     find_renames(&map);
     matcher_init(&matcher, &map);
-    judge(settings, &matcher, writer);
+    if (!settings->no_estimates)
+        new_code_init(&new_code, &matcher);
+    judge(settings, &matcher, &new_code, writer);
     profile_init(&repaired, input->profile.keys);
-    rewrite_profile(&repaired, &matcher);
+    rewrite_profile(&repaired, &matcher, &new_code);
     profile_write(&repaired, writer);
     write_sources(input, &map, writer);
     profile_deinit(&repaired);
+    new_code_deinit(&new_code);
     matcher_deinit(&matcher);
     function_map_deinit(&map);
 }
@@ -129,7 +135,7 @@ static void check(const struct match_options *settings, const struct profile *pr
     } else {
         find_renames(&map);
         matcher_init(&matcher, &map);
-        judge(settings, &matcher, NULL);
+        judge(settings, &matcher, &(struct new_code){0}, NULL);
         remark("the profile fits %s", settings->binary);
         matcher_deinit(&matcher);
     }
@@ -162,6 +168,8 @@ int main(int argc, char **argv)
          "fail if more of the samples were stale"},
         {0, "max-lost", CLI_REAL(&settings.max_lost, "PERCENT", 0, 100),
          "fail if more of the samples are lost after matching"},
+        {0, "no-estimates", CLI_FLAG(&settings.no_estimates),
+         "give new and rewritten functions no counts"},
         {0, "check", CLI_FLAG(&settings.check),
          "write no profile, and fail if it does not fit the binary as it is"},
         {0, "only-profile", CLI_FLAG(&settings.only_profile),
@@ -171,7 +179,7 @@ int main(int argc, char **argv)
     struct cli cli = {
         .name = "match",
         .synopsis = "-b NEW_BINARY [--old OLD_BINARY] [--report FILE [--tsv]] "
-                    "[--max-stale PERCENT] [--max-lost PERCENT] [--fragment] "
+                    "[--max-stale PERCENT] [--max-lost PERCENT] [--no-estimates] [--fragment] "
                     "[--only-profile] [-o FILE] [FILE...]\n"
                     "--check -b BINARY [--max-stale PERCENT] [--report FILE [--tsv]] [FILE...]",
         .summary = "Repair a profile of older code for a new binary.",

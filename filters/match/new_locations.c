@@ -7,16 +7,6 @@ struct anchor_state {
     size_t position;   /* In new_locations, once it has. */
 };
 
-static int compare_members(const void *left, const void *right)
-{
-    const struct block_member *a = left, *b = right;
-
-    if (a->block.instance != b->block.instance)
-        return COMPARE(a->block.instance, b->block.instance);
-    return a->block.block != b->block.block ? COMPARE(a->block.block, b->block.block)
-                                            : location_compare(a->location, b->location);
-}
-
 static struct anchor_state *state_at(const struct anchors *new, struct anchor_state *states,
                                      struct location location)
 {
@@ -99,7 +89,7 @@ void new_locations_init(struct new_locations *items, const struct anchors *old, 
         if (anchor && locations->items[i].known)
             states[anchor - new->items.items].placed = true;
     }
-    array_sort(&new->block_members, compare_members);
+    anchors_sort_members(new);
     ARRAY_EACH(member, &new->block_members) {
         struct anchor_state *state = state_at(new, states, member->location);
 

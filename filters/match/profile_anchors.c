@@ -1,6 +1,7 @@
 #include "filters/match/profile_anchors.h"
 
 #include "common/base/count.h"
+#include "filters/match/weights.h"
 
 /* Passes after the first add their own bits above these. */
 enum { FLOW_SENSITIVE_BASE_MASK = 0xff };
@@ -38,25 +39,47 @@ static void add_count(struct function_map *map, struct anchors *anchors, struct 
     anchors->samples = count_add(anchors->samples, count);
 }
 
+uint64_t most_measured_calls(const struct function_map *map, const struct function_samples *samples)
+{
+    uint64_t most = samples->head;
+    size_t next = 0;
+
+    if (!(map->profile->flags & (PROFILE_CONTEXTS | PROFILE_PREINLINED)))
+        return UINT64_MAX;
+    ARRAY_EACH(line, &samples->lines) {
+        size_t calls = targets_at(&samples->targets, next, line->location);
+
+        most = calls ? most : MAX(most, line->count);
+        next += calls;
+    }
+    return count_scale(most, (uint64_t)SAME_HEAT_FACTOR, 1);
+}
+
 static void add_samples(struct function_map *map, const struct function_samples *samples)
 {
     struct anchors *anchors = version_of(map, add_profiled(map, samples->name), samples->checksum);
 
+    uint64_t most = most_measured_calls(map, samples);
+
+    if (samples->head || samples->parent)
+        anchors->entries = count_add(anchors->entries, function_samples_entries(samples));
     ARRAY_EACH(line, &samples->lines)
-        add_count(map, anchors, line->location, line->count);
+        add_count(map, anchors, line->location, MIN(line->count, most));
     ARRAY_EACH(target, &samples->targets)
         anchors_add_call(anchors,
                          (struct call_site){function_map_location(map, target->location),
-                                            add_profiled(map, target->name)->name, .called = true});
+                                            add_profiled(map, target->name)->name, .called = true,
+                                            .count = MIN(target->count, most)});
     ARRAY_EACH(vtable, &samples->vtables)
         add_count(map, anchors, vtable->location, 0);
     ARRAY_EACH(each, &samples->inlinees) {
         const struct function_samples *inlinee = *each;
 
         add_count(map, anchors, inlinee->site, function_samples_entry_estimate(inlinee));
-        anchors_add_call(anchors, (struct call_site){function_map_location(map, inlinee->site),
-                                                     add_profiled(map, inlinee->name)->name,
-                                                     .inlined = true});
+        anchors_add_call(anchors,
+                         (struct call_site){function_map_location(map, inlinee->site),
+                                            add_profiled(map, inlinee->name)->name, .inlined = true,
+                                            .count = function_samples_entries(inlinee)});
     }
     map->has_targets |= samples->targets.count > 0;
 }

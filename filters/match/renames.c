@@ -81,6 +81,7 @@ static void accept_rename(struct function_map *map, const struct weighed_rename 
     candidate->missing->missing_reason = MISSING_RENAMED;
     candidate->missing->new_name = candidate->name;
     new_name->taken = true;
+    new_name->old_name = candidate->missing->name;
     array_push(pending, candidate->missing);
 }
 

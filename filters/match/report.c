@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { FIGURE_COUNT = 13 };
+enum { FIGURE_COUNT = 14 };
 
 struct report_figure {
     const char *metric, *title;
@@ -36,6 +36,7 @@ static struct report_figures figures_of(const struct staleness *s)
         {"beyond-repair", "Changed beyond repair", s->beyond_repair, s->all, false},
         {"gone", "Gone", s->gone, s->all, false},
         {"promoted", "Promoted to the top level", s->promoted, s->all, false},
+        {"estimated", "Estimated anew", s->estimated, s->all, false},
         {"call-sites-mismatched", "Call sites mismatched", calls->mismatched, all_calls, false},
         {"call-sites-recovered", "  recovered", calls->recovered, calls->mismatched, false},
         {"other-binaries", "Functions of other binaries", s->foreign, everything, false},

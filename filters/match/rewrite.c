@@ -1,6 +1,7 @@
 #include "filters/match/rewrite.h"
 
 #include "filters/match/context_map.h"
+#include "filters/match/profile_anchors.h"
 #include "filters/match/split_functions.h"
 
 struct split_portion {
@@ -11,6 +12,7 @@ struct rewriter {
     struct profile *out;
     struct matcher *matcher;
     struct function_map *map;
+    const struct new_code *new_code;
     struct split_functions *callees; /* Where calls go in the profile that is being written. */
     struct split_portion portion;    /* Of the top-level function profile at hand. */
 };
@@ -20,6 +22,7 @@ struct samples_transfer {
     const struct function_samples *from;
     const struct function_match *match;
     struct function_samples *into;
+    const struct estimate *estimate; /* Or NULL. */
     struct anchors placed; /* For a repaired function profile: its counts at their new locations. */
     uint64_t lines;        /* The sum of the line counts that `into` has got. */
     uint64_t total;        /* Of `from`, as its inlinees change. */
@@ -47,7 +50,7 @@ static void add_target(struct rewriter *rewriter, struct samples_transfer *trans
 
 static void note_placed(struct samples_transfer *transfer, struct location location, uint64_t count)
 {
-    if (transfer->match->new_locations.items.count)
+    if (transfer->match->new_locations.items.count || transfer->estimate)
         anchors_add(&transfer->placed, (struct anchor){.location = location, .count = count});
 }
 
@@ -60,13 +63,15 @@ static void add_line(struct rewriter *rewriter, struct samples_transfer *transfe
 
 static void transfer_lines(struct rewriter *rewriter, struct samples_transfer *transfer)
 {
+    uint64_t most = most_measured_calls(rewriter->map, transfer->from);
+
     ARRAY_EACH(line, &transfer->from->lines) {
         struct mapped_location to =
             match_location(rewriter->matcher, transfer->match, line->location);
 
         if (to.known) {
             add_line(rewriter, transfer, to.location, line->count);
-            note_placed(transfer, to.location, line->count);
+            note_placed(transfer, to.location, line->count <= most ? line->count : 0);
         }
     }
 }
@@ -174,18 +179,64 @@ static void transfer_inlinee(struct rewriter *rewriter, struct samples_transfer 
         transfer->total = count_add(count_subtract(transfer->total, inlinee->total), kept);
 }
 
+/* The instance's part in the counts that the estimates were made from. */
+static double estimate_base(const struct rewriter *rewriter, const struct function_samples *samples)
+{
+    uint64_t most = most_measured_calls(rewriter->map, samples);
+    double sum = 0;
+
+    ARRAY_EACH(line, &samples->lines)
+        sum += (double)MIN(line->count, most);
+    ARRAY_EACH(inlinee, &samples->inlinees)
+        sum += (double)function_samples_entry_estimate(*inlinee);
+    return sum;
+}
+
 static void count_new_locations(struct rewriter *rewriter, struct samples_transfer *transfer)
 {
+    struct anchors counted = {0};
+
     anchors_finalize(&transfer->placed);
     ARRAY_EACH(anchor, &transfer->match->new_locations.items) {
         uint64_t count;
 
         if (anchors_at(&transfer->placed, anchor->location) ||
-            !new_location_count(anchor, &transfer->placed, &count))
+            !new_location_count(anchor, &transfer->placed, &count) ||
+            (!count && !rewriter->map->zero_filled))
             continue;
         add_line(rewriter, transfer, anchor->location, count);
-        if (count && anchor->callee && rewriter->map->has_targets)
+        anchors_add(&counted, (struct anchor){.location = anchor->location});
+        if (count && anchor->callee && rewriter->map->has_targets) {
             add_target(rewriter, transfer, anchor->location, anchor->callee, count);
+            anchors_add_call(&counted,
+                             (struct call_site){anchor->location, .callee = anchor->callee});
+        }
+    }
+    ARRAY_EACH(anchor, &counted.items)
+        anchors_add(&transfer->placed, *anchor);
+    ARRAY_EACH(call, &counted.calls)
+        anchors_add_call(&transfer->placed, *call);
+    anchors_deinit(&counted);
+}
+
+static void add_estimate(struct rewriter *rewriter, struct samples_transfer *transfer)
+{
+    const struct estimate *estimate = transfer->estimate;
+    double base = estimate_base(rewriter, transfer->from);
+
+    anchors_finalize(&transfer->placed);
+    ARRAY_EACH(line, &estimate->lines) {
+        uint64_t count = estimated_count(line->count, base);
+
+        if (count && !anchors_at(&transfer->placed, line->location))
+            add_line(rewriter, transfer, line->location, count);
+    }
+    ARRAY_EACH(call, &estimate->calls) {
+        uint64_t count = estimated_count(call->count, base);
+
+        if (count && rewriter->map->has_targets &&
+            !anchors_call(&transfer->placed, call->location, call->callee))
+            add_target(rewriter, transfer, call->location, call->callee, count);
     }
 }
 
@@ -211,7 +262,8 @@ static void copy_foreign(struct rewriter *rewriter, const struct function_sample
 static uint64_t transfer_samples(struct rewriter *rewriter, const struct function_samples *from,
                                  const struct function_match *match, struct function_samples *into)
 {
-    struct samples_transfer transfer = {from, match, into, .total = from->total};
+    struct samples_transfer transfer = {from, match, into, new_code_in(rewriter->new_code, match),
+                                        .total = from->total};
     struct own_total own = own_total_of(from);
 
     if (match->state == MATCH_FOREIGN) {
@@ -223,6 +275,8 @@ static uint64_t transfer_samples(struct rewriter *rewriter, const struct functio
     ARRAY_EACH(inlinee, &from->inlinees)
         transfer_inlinee(rewriter, &transfer, *inlinee);
     count_new_locations(rewriter, &transfer);
+    if (transfer.estimate)
+        add_estimate(rewriter, &transfer);
     anchors_deinit(&transfer.placed);
     transfer.total = count_add(count_subtract(transfer.total, share_of(own, own.lines)),
                                share_of(own, transfer.lines));
@@ -302,12 +356,13 @@ static void transfer_profile(struct rewriter *rewriter, const struct split_funct
     ARRAY_EACH(function, &in->functions)
         transfer_to_parts(rewriter, *function, context_map_find(&frames, *function), splits);
     context_map_deinit(&frames);
+    new_code_add_functions(rewriter->new_code, rewriter->out);
     transfer_symbols(rewriter);
 }
 
 /* Only writing the callers tells a function's parts, and dividing it may in turn divide its
  * callees. Most profiles have none, and take one pass. */
-void rewrite_profile(struct profile *out, struct matcher *matcher)
+void rewrite_profile(struct profile *out, struct matcher *matcher, const struct new_code *new_code)
 {
     enum { MAX_PASSES = 4 };
     struct split_functions known;
@@ -315,7 +370,7 @@ void rewrite_profile(struct profile *out, struct matcher *matcher)
     split_functions_init(&known, matcher->map);
     for (int pass = 1;; pass++) {
         struct split_functions found;
-        struct rewriter rewriter = {out, matcher, matcher->map, .callees = &found};
+        struct rewriter rewriter = {out, matcher, matcher->map, new_code, .callees = &found};
 
         split_functions_init(&found, matcher->map);
         transfer_profile(&rewriter, &known);

@@ -33,7 +33,8 @@ struct staleness {
     struct staleness_amount checked, checksum_mismatch;
     struct staleness_amount checksum_repaired;
     struct staleness_amount renamed, repaired, beyond_repair, gone,
-        promoted; /* With their own samples. */
+        promoted;                      /* With their own samples. */
+    struct staleness_amount estimated; /* Left to the caller. */
     struct call_site_counts call_sites;
 };
 

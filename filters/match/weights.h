@@ -36,16 +36,21 @@
 #define LAST_PROBE              3.0F    /* Both are their function's last probe, */
 #define LAST_LINE               2.0F    /* or its last line, */
 #define LAST_SAMPLED_LINE       1.5F    /* or the old one is the last that was sampled. */
+#define HOT_LINE_STOPS          (-4.0F) /* The old line ran often, and the new one never returns. */
 #define SAME_COUNT              0.5F    /* Old lines that land in one block ran as often, */
-#define OTHER_COUNT             (-2.0F) /* or did not. */
-#define SHIFT_COST              3.5F    /* Lines were added or removed between two pairs. */
-#define SHIFT_COST_PER_DOUBLING 0.4F    /* For each doubling of their number. */
+#define OTHER_COUNT             (-4.0F) /* or did not. */
+#define SHIFT_COST              2.9F    /* Lines were added or removed between two pairs. */
+#define SHIFT_COST_PER_DOUBLING 0.8F    /* For each doubling of their number. */
 
 /* Thresholds on that evidence. */
 #define AS_GOOD                 0.25    /* Alignments that differ by less cannot be told apart. */
 #define BY_CHANCE               2.0     /* What any two lines give. */
 #define CONVINCING_RUN          7.0     /* What reordered code must give beyond that. */
 #define CONTRADICTED            (-1.5)  /* What keeps a line from moving with its neighbours. */
+#define CONVINCING_MOVE         7.0     /* And code that moved into a new function. */
+#define POOR_FIT                0.55    /* With less than this of the best evidence, */
+#define POOR_SHORTFALL          12.0    /* and short of it by this much, */
+#define OWN_EVIDENCE            3.0     /* a line needs this much to be placed. */
 #define LEAST_FIT               0.25    /* Beyond repair: less than this of the best evidence, */
 #define CONVINCING_SHORTFALL    15.0    /* if it also falls short by this much, */
 #define LEAST_PROBES_PLACED     0.5     /* or if less of its probes' counts have a place. */
@@ -54,6 +59,17 @@
 #define SAME_COUNT_FACTOR       1.3     /* For lines of one block. */
 #define SAME_HEAT_FACTOR        3.0     /* For a mix-up to mislead a compiler. */
 #define COUNT_NOISE             4.0     /* It matters in small counts. */
+
+/* Guesses at the flow through code that has no counts. */
+#define ODDS_OF_BRANCH_FORWARD  0.8     /* That a branch forward is taken, */
+#define ODDS_OF_BRANCH_BACK     1.5     /* and that one back is. */
+#define PATH_THAT_STOPS         0.001   /* Multiplies the odds of a path that never returns, */
+#define PATH_TO_UNCALLED        0.02    /* or that calls an old function which lost no calls. */
+#define PATH_TO_NEW_FUNCTION    0.2     /* or that calls a new one, */
+#define PATH_TO_UNSAMPLED       0.07    /* or one that is either new or never ran. */
+#define LEAST_SHARE_OF_BRANCH   0.2     /* Less of a count may be the noise in its other side. */
+#define LONG_LOOP               10.0    /* Such trip counts are not guessed. */
+#define LEAST_ESTIMATE          20.0    /* Smaller counts are too uncertain to build on. */
 
 /* The similarity of two names, from 0 to 1. The parts add up. */
 #define SAME_STEM               1.0     /* They differ only in a suffix. */
@@ -74,7 +90,7 @@
 /* What it takes to accept a new name. */
 #define FIT_AT_CALL             0.45    /* This fit, if it is called where the old one was. */
 #define CONVINCING_SIMILARITY   0.8     /* Or a name this similar. */
-#define FIT_WITH_BASE_NAME      0.4     /* Or the same base name and this fit, */
+#define FIT_WITH_BASE_NAME      0.2     /* Or the same base name and this fit, */
 #define EVIDENCE_WITH_BASE_NAME 15.0    /* with a common caller or this evidence. */
 #define FIT_WITH_CHECKSUM       0.5     /* Or the same checksum and this fit. */
 #define FIT_ALONE               0.65    /* Or this fit alone, */

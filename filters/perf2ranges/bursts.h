@@ -21,7 +21,7 @@ struct burst_statistics {
 
 void bursts_add(struct bursts *bursts, const struct sample *sample);
 /* Call it once for each binary, after the last sample. */
-struct burst_statistics bursts_finish(struct bursts *bursts, uint32_t binary);
+struct burst_statistics bursts_finish(struct bursts *bursts, uint32_t number);
 void bursts_deinit(struct bursts *bursts);
 
 #endif

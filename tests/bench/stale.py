@@ -1,7 +1,7 @@
 """Stale profiles: how well match repairs them, what that is worth, and how long it takes.
 
 Old releases of the libraries come from Debian or conda-forge. Where micromamba is missing, point
-JSON_3_12_0, FMT_10_2_1 and FMT_11_0_2 at directories that have their headers in include/.
+variables such as JSON_3_12_0 and FMT_10_2_1 at directories that have their headers in include/.
 """
 
 import argparse
@@ -19,6 +19,15 @@ from harness import BUILD, TESTS, figure, kept, run, shell
 ROUNDS = {"js": 20, "json": 800, "format": 60_000}
 # Builds from two recordings of one binary differ by a good part of the gain.
 WEEKLY_TAKES = (1, 2, 3)
+# The workload, the conda-forge package, and two of its releases. None stands for Debian's.
+LIBRARY_PAIRS = {
+    "json3.7": ("json", "nlohmann_json", "3.7.3", "3.9.1"),
+    "json3.9": ("json", "nlohmann_json", "3.9.1", None),
+    "json": ("json", "nlohmann_json", None, "3.12.0"),
+    "fmt9": ("format", "fmt", "9.1.0", "10.2.1"),
+    "fmt": ("format", "fmt", "10.2.1", "11.0.2"),
+    "fmt11": ("format", "fmt", "11.0.2", "12.1.0"),
+}
 THIN_LTO = ("-flto=thin",)
 SALVAGE = ("-mllvm", "-salvage-stale-profile", "-mllvm", "-salvage-unused-profile")
 
@@ -59,10 +68,14 @@ def edited_duktape(seed: int, edits: float = 0.012, renames: float = 0.1) -> Rel
     return Release("js", duktape=kept(f"duktape-{seed}-{edits}-{renames}.c", edit))
 
 
-def library(workload: str, variable: str, package: str) -> Release:
+def library(workload: str, package: str, version: str | None) -> Release:
     def fetch(path: Path) -> None:
-        run("micromamba", "create", "-qy", "--no-deps", "-p", path, "-c", "conda-forge", package)
+        options = ["-qy", "--no-deps", "-p", path, "-c", "conda-forge"]
+        run("micromamba", "create", *options, f"{package}={version}")
 
+    if not version:
+        return Release(workload)
+    variable = f"{package.removeprefix('nlohmann_')}_{version}".upper().replace(".", "_")
     prefix = os.environ.get(variable) or kept(variable.lower(), fetch)
     return Release(workload, (f"-I{prefix}/include",))
 
@@ -73,11 +86,9 @@ def first_duktape() -> Release:
 
 
 def releases(name: str) -> tuple[Release, Release]:
-    if name == "json":
-        return Release("json"), library("json", "JSON_3_12_0", "nlohmann_json=3.12.0")
-    if name == "fmt":
-        old = library("format", "FMT_10_2_1", "fmt=10.2.1")
-        return old, library("format", "FMT_11_0_2", "fmt=11.0.2")
+    if name in LIBRARY_PAIRS:
+        workload, package, old, new = LIBRARY_PAIRS[name]
+        return library(workload, package, old), library(workload, package, new)
     return first_duktape(), edited_duktape(int(name.removeprefix("js")))
 
 
@@ -97,22 +108,47 @@ def flat_text(stream: Path) -> Path:
     return Path(f"{stream}.flat")
 
 
-def target_shares(stream: Path) -> dict[tuple[str, ...], float]:
+def flat_shares(stream: Path, kind: str) -> dict[tuple[str, ...], float]:
+    """Of the line or target records, by function, location and any callee."""
     counts: Counter[tuple[str, ...]] = Counter()
     for line in run(BUILD / "flatten", stream).splitlines():
-        kind, *fields = line.split("\t")
-        if kind == "target":
-            _, function, _, location, callee, count = fields
-            counts[function, location, callee] += int(count)
+        found, *fields = line.split("\t")
+        if found == kind:
+            _, function, _, *place, count = fields
+            counts[function, *place] += int(count)
     total = counts.total()
     return {key: count / total for key, count in counts.items()}
+
+
+def behavior_cap(stream: Path, fresh: Path) -> float:
+    """The score if every function that changed got its true counts, and the rest kept their own.
+
+    A function has not changed if both profiles have nearly all of its counts at the same locations.
+    What the cap lacks to 1 is thus the different work of the same code, and chance.
+    """
+    ours, true = flat_shares(stream, "line"), flat_shares(fresh, "line")
+    whole: Counter[str] = Counter()
+    apart: Counter[str] = Counter()
+    for one, other in (ours, true), (true, ours):
+        for key, share in one.items():
+            whole[key[0]] += share
+            apart[key[0]] += 0 if other.get(key) else share
+    same = {function for function, share in whole.items() if apart[function] <= 0.02 * share}
+
+    def score(scale: float) -> float:
+        best = {key: scale * share for key, share in ours.items() if key[0] in same}
+        best |= {key: share for key, share in true.items() if key[0] not in same}
+        total = sum(best.values())
+        return sum(min(share / total, true.get(key, 0)) for key, share in best.items())
+
+    return max(score(1.05**step) for step in range(-20, 21))
 
 
 def scores(stream: Path, fresh: Path) -> str:
     accuracy = TESTS / "tools/accuracy"
     pair = flat_text(stream), flat_text(fresh)
     score, missed = (float(run(accuracy, measure, *pair)) for measure in ("score", "missed"))
-    ours, true = target_shares(stream), target_shares(fresh)
+    ours, true = flat_shares(stream, "target"), flat_shares(fresh, "target")
     targets = sum(min(share, true.get(key, 0)) for key, share in ours.items())
     return f"score {score:.3f}, missed {missed:.1%}, targets {targets:.3f}"
 
@@ -123,7 +159,9 @@ def measure_accuracy(name: str, kind: str) -> None:
     stale, fresh = old.profile(before), new.profile(after)
     figure(f"{name}, {kind}: stale", scores(stale, fresh))
     figure(f"{name}, {kind}: matched", scores(matched(stale, after), fresh))
-    figure(f"{name}, {kind}: matched with --old", scores(matched(stale, after, before), fresh))
+    closest = matched(stale, after, before)
+    figure(f"{name}, {kind}: matched with --old", scores(closest, fresh))
+    figure(f"{name}, {kind}: cap from changed behavior", f"{behavior_cap(closest, fresh):.3f}")
     figure(f"{name}, {kind}: second fresh run", scores(new.profile(after, take=2), fresh))
 
 
@@ -216,12 +254,12 @@ def measure_time() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["accuracy", "speed", "weekly", "time"])
-    parser.add_argument("--pair", action="append", help="json, fmt, or js with a seed, as js1")
+    parser.add_argument("--pair", action="append", help="one of LIBRARY_PAIRS, or js with a seed")
     parser.add_argument("--kind", choices=["line", "probe"], help="for accuracy")
     parser.add_argument("--runs", type=int, default=100, help="of each build; 0 only builds them")
     options = parser.parse_args()
     if options.only in (None, "accuracy"):
-        for name in options.pair or ["js1", "js2", "js3", "json", "fmt"]:
+        for name in options.pair or ["js1", "js2", "js3", *LIBRARY_PAIRS]:
             for kind in [options.kind] if options.kind else ["line", "probe"]:
                 measure_accuracy(name, kind)
     for part, measure in ("speed", measure_speed), ("weekly", measure_weekly_loop):
