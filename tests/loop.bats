@@ -2,6 +2,7 @@
 
 load helpers
 load live
+load softlbr
 
 # edition N: the source of a release. Each moves the lines of the one before, and adds a branch.
 edition() {
@@ -137,4 +138,49 @@ assert_clang_applies() {
     run --separate-stderr match --check -b app-new app.prof
     assert_refused 'of the samples are stale'
     [[ ${stderr-} != *path* ]]
+}
+
+# has_served BUILD: whether finished recordings hold a few hundred of its samples.
+has_served() {
+    local id
+    id=$(readelf -n "$1" | sed -n 's/.*Build ID: //p')
+    compgen -G 'recordings/*.data' >/dev/null &&
+        perf2ranges --list recordings/*.data | awk -v id="$id" '$2 == id { n = $1 } END { exit n < 400 }'
+}
+
+@test "the weekly loop: a service is recorded through an upgrade and a kill, and rebuilt" {
+    slow
+    require hyperfine
+    rm -r recordings builds/*
+    mkdir -p bin slice/app.service
+    touch slice/app.service/cgroup.procs
+    eval "$(profpipe --flags "$CLANG")"
+    read -ra flags <<<"-O2 $PROFILED_FLAGS"
+    start softlbr -q -g --overhead 50 --rotate 0.2 -o recordings --cgroup slice/app.service
+    recorder=$started
+    disown
+    for n in 1 2; do
+        build_edition "$n" app "${flags[@]}"
+        start_busy ./app 50000000000
+        echo "$started" >slice/app.service/cgroup.procs
+        await has_served app
+        ((n == 2)) || kill "$started"
+        rm app
+    done
+    finished=(recordings/*.data)
+    cksum "${finished[@]}" >before
+    kill -KILL "$recorder"
+    await has_ended "$recorder"
+    cksum "${finished[@]}" | same_as before
+    kill "$started" # It has outlived its recorder.
+
+    edition 3 >app.c
+    printf '#!/bin/sh\nexec %s -Rpass-analysis=sample-profile "$@"\n' "$(command -v "$CLANG")" >bin/clang
+    printf '#!/bin/sh\nexec %s -N --runs 2 "$@"\n' "$(command -v hyperfine)" >bin/hyperfine
+    chmod +x bin/*
+    recipe weekly >steps
+    PATH=$PWD/bin:$PATH run -0 bash -eo pipefail steps
+    assert_equal "$(grep -c 'using [0-9]* samples of .*recordings/.build-id/' <<<"$output")" 2
+    assert_line --regexp '^app.c:16:.* Applied [1-9][0-9]* samples from profile'
+    assert_line --partial 'the profile fits app'
 }

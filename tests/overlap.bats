@@ -135,7 +135,7 @@ report() {
     preinline -b "$app" contexts | emit -o in-use.prof
     flatten contexts | emit -o today.prof
     flatten contexts | awk -F '\t' -v OFS='\t' '$1 == "line" && $5 % 2 { $6 *= 9 } 1' | emit -o other.prof
-    check=$(sed -n 's/^\.Dl \(overlap --threshold.*prof\)$/\1/p' "$TESTS/../man/overlap.1")
+    check=$(sed -n 's/^\.Dl \(overlap --threshold.*prof\)$/\1/p' "$SOURCE/man/overlap.1")
     run -1 overlap --threshold 85% in-use.prof today.prof
     run -0 bash -c "$check"
     run -1 bash -c "${check/today/other}"

@@ -73,9 +73,9 @@ stated_error() {
 }
 
 @test "no weight changes the verdict, and a light input adds next to nothing" {
-    bursts 1 60 9 | as_profile >bursts
+    bursts 1 60 9 | as_profile >clustered
     tabs <<<$'symbolized app 400\nline - f 0 1 900\nline - f 0 2 300' >independent
-    for input in bursts independent; do
+    for input in clustered independent; do
         explain "$input" | grep -i 'samples.*:\|chance' >left
         grep -q 'Too few' left
         aggregate -w 1000 "$input" | explain | grep -i 'samples.*:\|chance' | same_as left
