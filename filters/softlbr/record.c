@@ -193,8 +193,11 @@ static void trace_until_finished(struct tracer *tracer)
     rate_limit_init(&tracer->limit, tracer->options->overhead / 100);
     progress_start(&tracer->progress, "samples", 0);
     tracer->deadline = duration > 0 ? now() + (int64_t)(duration * SECOND) : INT64_MAX;
-    tracer->cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    sandbox_take_cpu_time(&tracer->sandbox);
+    /* A command has had to wait for our start, so that counts too. */
+    if (!tracer->tracee.command) {
+        tracer->cpu_time = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+        sandbox_take_cpu_time(&tracer->sandbox);
+    }
     charge(tracer);
     while (!is_finished(tracer)) {
         run_as_tracer(trace, tracer);

@@ -1,46 +1,49 @@
-"""What softlbr costs the program that it records, and whether it does harm when it is killed.
+"""What softlbr costs the program that it records, and whether it does harm.
 
-A machine's speed can drift by far more than the overhead within seconds. So this has two measures:
-the time for which one long run is kept from running, which drift does not touch but which leaves
-out cold caches; and many short runs, each of which pays for the recorder's start.
+A machine's speed can drift by far more than the overhead within seconds. So the loss of throughput
+comes from many pairs of short runs, each of which also pays for the recorder's start.
 """
 
 import argparse
-import os
 import subprocess
 
-from harness import TESTS, WORK, figure, interleave, run, speedup
-from workloads import SECONDS, lasting, workload
+from harness import TESTS, WORK, figure, interleave, kept, run, speedup
+from workloads import SECONDS, lasting, loaded, workload
 
-THREADS = {"js": 1, "json": 1, "image": 1, "threads": 4}
-RECORDER = ["softlbr", "-q", "-o", WORK / "overhead.data", "--"]
-
-
-def share_not_running(name, recorder):
-    times = WORK / "overhead.times"
-    program = lasting(name, workload(name), SECONDS)
-    run(*recorder, "/usr/bin/time", "-f", "%e %U %S", "-o", times, *program)
-    wall, user, system = map(float, times.read_text().split())
-    cores = min(THREADS[name], len(os.sched_getaffinity(0)))
-    return 1 - (user + system) / (wall * cores)
+NAMES = ["js", "json", "image", "threads", "service", "server", "assembler"]
+PARTS = ["throughput", "pauses", "harm"]
+RECORDER = ["softlbr", "-q", "-o", WORK / "overhead.data"]
+# The arguments of hazards.c.
+HAZARDS = ["sigwait 50", "signal-queue 100", "seccomp 100", "fork 200 read", "transfer 100"]
 
 
-def long_run(name):
-    shares = (f"{share_not_running(name, recorder):.1%}" for recorder in (RECORDER, []))
-    figure(f"softlbr, {name}: time kept from running (the peer is no recorder)", *shares)
+def program(name):
+    source = TESTS / f"programs/{name}.c"
+    return kept(name, lambda path: run("cc", "-O2", source, "-pthread", "-o", path))
 
 
-def short_runs(name, seconds, runs):
-    program = lasting(name, workload(name), seconds)
-    usages = interleave({"alone": [program], "recorded": [[*RECORDER, *program]]}, runs)
+def throughput(name, seconds, runs):
+    words = lasting(name, workload(name), seconds)
+    ways = {"alone": words, "recorded": [*RECORDER, "--", *words]}
+    usages = interleave({way: [loaded(name, each)] for way, each in ways.items()}, runs)
     ratio = speedup(usages["recorded"], usages["alone"])
-    figure(f"softlbr, {name}: short runs, recorded over alone", ratio)
+    figure(f"softlbr, {name}: time of a run, recorded over alone", ratio)
 
 
-def stress(rounds):
-    program = WORK / "delicate"
-    run("cc", "-O2", TESTS / "programs/delicate.c", "-pthread", "-o", program)
-    script = [TESTS / "tools/stress-softlbr", program, str(rounds)]
+def pauses(mappings):
+    """As the program itself sees them."""
+    report = run(*RECORDER, "--", program("hazards"), "pauses", SECONDS * 1000, mappings)
+    count, median, tail = report.split()[:3]
+    what = f"softlbr, {mappings:,} more mappings: median and 99th percentile of {count} pauses"
+    figure(what, f"{median} ms, {tail} ms")
+
+
+def harm(rounds):
+    for hazard in HAZARDS:
+        for _ in range(rounds):
+            run(*RECORDER, "--overhead", 50, "--", program("hazards"), *hazard.split())
+        figure(f"softlbr at 50%, {hazard}", f"{rounds} of {rounds} rounds passed")
+    script = [TESTS / "tools/stress-softlbr", program("delicate"), str(rounds)]
     result = subprocess.run(script, stdout=subprocess.PIPE, text=True, check=False)
     figure("softlbr, killed midway", result.stdout.splitlines()[-1])
     if result.returncode:
@@ -49,16 +52,21 @@ def stress(rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=THREADS, action="append")
-    parser.add_argument("--seconds", type=float, default=1, help="the length of a short run")
-    parser.add_argument("--runs", type=int, default=50)
-    parser.add_argument("--stress", type=int, default=200, help="rounds")
+    parser.add_argument("--only", choices=NAMES, action="append")
+    parser.add_argument("--part", choices=PARTS, action="append")
+    parser.add_argument("--seconds", type=float, default=1, help="the length of a run")
+    parser.add_argument("--runs", type=int, default=50, help="pairs of them")
+    parser.add_argument("--stress", type=int, default=200, help="rounds of each hazard")
     options = parser.parse_args()
-    for name in options.only or THREADS:
-        long_run(name)
-        short_runs(name, options.seconds, options.runs)
-    if options.stress:
-        stress(options.stress)
+    parts = options.part or PARTS
+    if "throughput" in parts:
+        for name in options.only or NAMES:
+            throughput(name, options.seconds, options.runs)
+    if "pauses" in parts:
+        for mappings in 0, 60_000:
+            pauses(mappings)
+    if "harm" in parts:
+        harm(options.stress)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The programs that the benchmarks build, run and record."""
 
+import functools
 import hashlib
 import os
 from pathlib import Path
@@ -12,6 +13,7 @@ FLAGS = {
     "line": os.environ["LINE_BUILD"].split(),
     "probe": os.environ["PROBE_BUILD"].split(),
 }
+FEW_ROUNDS = {"js": 40, "json": 2000, "image": 20, "threads": 200, "service": 30_000, "server": 8000}
 SECONDS = 20  # The length of a run that softlbr or perf records.
 
 
@@ -75,13 +77,23 @@ def recording(name, binary, samples=4000, stacks=False):
     return data, Path(f"{data}.txt")
 
 
+@functools.cache
+def seconds_per_round(name, binary):
+    """From the difference between two runs, so that the program's start does not count."""
+
+    def seconds(rounds):
+        return measure([loaded(name, command(name, binary, rounds))]).wall
+
+    rounds = FEW_ROUNDS.get(name, 1)
+    short = seconds(rounds)
+    while (long := seconds(4 * rounds)) < short + 0.5:
+        rounds, short = 4 * rounds, long
+    return (long - short) / (3 * rounds)
+
+
 def lasting(name, binary, seconds):
     """A command that runs for about that long on the clock."""
-    rounds = 2
-    # Long enough that the service's start does not count.
-    while (wall := measure([loaded(name, command(name, binary, rounds))]).wall) < 1:
-        rounds *= 4 if wall < 0.4 else 2
-    return command(name, binary, max(1, round(rounds * seconds / wall)))
+    return command(name, binary, max(1, round(seconds / seconds_per_round(name, binary))))
 
 
 def recorded(name, binary, label, recorder):
