@@ -1,4 +1,5 @@
 # GCC's AutoFDO files, through emit and ingest.
+# shellcheck disable=SC2016 # The dollars are awk's.
 
 load helpers
 

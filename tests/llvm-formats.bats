@@ -268,7 +268,7 @@ END
     done
     aggregate <(ingest text) <(ingest gcc) stream >expected
     aggregate text gcc stream | same_as expected
-    head -c 100 extbinary >cut
-    run --separate-stderr flatten cut
-    assert_refused 'cut: '
+    head -c 100 extbinary >short
+    run --separate-stderr flatten short
+    assert_refused 'short: '
 }

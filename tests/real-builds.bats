@@ -1,6 +1,6 @@
 # What real builds bring: functions that a compiler generates, splits or folds, newer instructions,
 # other languages, and binaries that are not where they were.
-# shellcheck disable=SC2154 # `run` sets stderr.
+# shellcheck disable=SC2154,SC2016 # `run` sets stderr, and the quoted dollars are awk's.
 
 load helpers
 load kernel

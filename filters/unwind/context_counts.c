@@ -58,23 +58,25 @@ static bool is_frame_of(const struct address_info *call, const struct frame *fra
 
 /* How many frames to keep, from the innermost, so that no function has more than the limit. The
  * frames are some of the calls, in reverse. */
-static size_t frames_within_recursion(const struct frame *frames, size_t count,
-                                      const struct address_info *const *calls, uint64_t limit)
+static size_t frames_within_recursion(const struct frame *frames, size_t frame_count,
+                                      const struct address_info *const *calls, size_t call_count,
+                                      uint64_t limit)
 {
     const struct function *functions[STACK_MAX_FRAMES];
+    size_t kept = 0;
 
-    for (size_t kept = 0; kept < count; kept++) {
+    for (size_t i = 0; i < call_count && kept < frame_count; i++) {
         size_t earlier = 0;
 
-        while (!is_frame_of(*calls, &frames[count - 1 - kept]))
-            calls++;
-        functions[kept] = (*calls++)->function;
-        for (size_t i = 0; i < kept; i++)
-            earlier += functions[i] == functions[kept];
+        if (!is_frame_of(calls[i], &frames[frame_count - 1 - kept]))
+            continue;
+        for (size_t j = 0; j < kept; j++)
+            earlier += functions[j] == calls[i]->function;
         if (earlier == limit)
-            return kept;
+            break;
+        functions[kept++] = calls[i]->function;
     }
-    return count;
+    return kept;
 }
 
 /* The calls go from the innermost. */
@@ -87,13 +89,14 @@ static const struct context *make_context(struct context_counts *counts,
     for (size_t i = 0; i < count; i++)
         frames[count - 1 - i] = (struct frame){FRAME_ADDRESS, .binary = calls[i]->at.binary,
                                                .address = calls[i]->at.address};
-    count = compress_recursion(frames, count, counts->limits.cycle);
 
-    size_t kept = counts->limits.recursion < count
-                      ? frames_within_recursion(frames, count, calls, counts->limits.recursion)
-                      : count;
+    size_t left = compress_recursion(frames, count, counts->limits.cycle);
+    size_t kept =
+        counts->limits.recursion < left
+            ? frames_within_recursion(frames, left, calls, count, counts->limits.recursion)
+            : left;
 
-    for (size_t i = count - MIN(kept, counts->limits.depth); i < count; i++)
+    for (size_t i = left - MIN(kept, counts->limits.depth); i < left; i++)
         context = context_extend(counts->keys, context, frames[i]);
     return context;
 }
