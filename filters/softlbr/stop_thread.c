@@ -163,16 +163,26 @@ static enum stop_result interrupt(struct stopper *stopper, struct traced_thread 
                                                           : pass_on(stopper, thread, stop);
 }
 
+static bool has_unknown_sibling(struct stopper *stopper, struct traced_thread *thread)
+{
+    return read_status(stopper, thread) &&
+           procfs_decimal_field(&stopper->status, "Threads") > thread->process->thread_count;
+}
+
 static enum stop_result seize(struct stopper *stopper, struct traced_thread *thread)
 {
+    bool drops_sigchld = is_ignored(stopper, SIGCHLD);
     /* With the last two, a child made from now on cannot run, or end, until we have left. */
     long options =
-        PTRACE_O_TRACESYSGOOD | (stopper->is_wary ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
+        PTRACE_O_TRACESYSGOOD | (drops_sigchld ? PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK : 0);
 
     if (ptrace(PTRACE_SEIZE, thread->tid, 0, options) != 0)
         return errno == ESRCH ? THREAD_RELEASED : THREAD_REFUSED;
-    return stopper->is_wary && thread_has_children(thread, &stopper->scratch) ? THREAD_STILL_TRACED
-                                                                              : THREAD_STOPPED;
+    /* On a busy machine, much can have happened since the poll. */
+    if (!drops_sigchld || !thread_has_children(thread, &stopper->scratch))
+        return THREAD_STOPPED;
+    return stopper->is_wary || has_unknown_sibling(stopper, thread) ? THREAD_STILL_TRACED
+                                                                    : THREAD_STOPPED;
 }
 
 /* Whether the timer is still worth waiting for: the thread wants to run, but not in the kernel. */

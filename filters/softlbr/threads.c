@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define INFANCY (2 * MILLISECOND) /* Of processor time. */
+#define LOOK_SPACING (20 * MILLISECOND)
 #define SHARE_MEMORY (200.0 * MILLISECOND)
 #define TICKS_REMEMBERED 25.0 /* They are hundredths of a second. */
 
@@ -69,7 +70,6 @@ static void add_thread(struct thread_set *set, struct traced_process *process, p
                                      .process = process,
                                      .files = {[0 ... THREAD_FILES - 1] = -1},
                                      .timer = USER_TIMER_CLOSED,
-
                                      .visited = set->previous_time,
                                      .quiet_visits = VISITS_UNTIL_QUIET - 2,
                                      .cpu_share = set->cpu_share};
@@ -163,7 +163,7 @@ static bool is_well_known(const struct traced_process *process)
     return process->looks >= LOOKS_PER_THREAD * (process->thread_count - 1);
 }
 
-static void watch_sleep(struct thread_set *set, const struct traced_thread *thread, bool asleep)
+static void watch_sleep(struct thread_set *set, struct traced_thread *thread, bool asleep)
 {
     struct traced_process *process = thread->process;
     uint64_t number;
@@ -173,7 +173,11 @@ static void watch_sleep(struct thread_set *set, const struct traced_thread *thre
     /* Until there is a child, an occasional look is enough. */
     if (!process->has_had_children && is_well_known(process) && random_fraction() > 0.1)
         return;
-    process->looks++;
+    /* In quick succession, they could all find a thread that has yet to get a processor. */
+    if (thread->visited - thread->look_counted >= LOOK_SPACING) {
+        thread->look_counted = thread->visited;
+        process->looks++;
+    }
     if (!asleep || thread->is_parent)
         return;
     procfs_read(&set->scratch, "%d/task/%d/syscall", process->pid, thread->tid);

@@ -35,7 +35,7 @@ struct traced_thread {
     uint64_t birth, user_total,
         system_total; /* As of the last visit. The birth tells a reused id apart. */
     int processor;
-    int64_t visited;
+    int64_t visited, look_counted;
     unsigned quiet_visits;
 
     uint64_t ran, waited;         /* The scheduler's totals, when cpu_share was worked out. */
