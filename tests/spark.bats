@@ -66,11 +66,13 @@ END
     cmp expected out
 }
 
-@test "--for gives the driver's profile, from recordings and streams of builds that it finds" {
+@test "--for gives the driver's profile, from any mix of inputs, with builds that it finds" {
     require perf zstd
     perf record -qN -g -e cpu-clock:u -o timer.data -- old/app 20000000
     profpipe -f addresses old2.data | zstd >sent.zst
-    inputs=(new1.data old1.data sent.zst timer.data)
+    profpipe -b old/app -o last.prof old3.data
+    mkdir host && mv new[12].data host
+    inputs=(host old1.data sent.zst timer.data last.prof)
     profpipe --for new/app -o expected "${inputs[@]}"
     "$TESTS/tools/local-spark" --for new/app -o out "${inputs[@]}"
     cmp expected out

@@ -28,14 +28,17 @@ NAME = "profpipe-spark"
 VERSION = "@VERSION@"
 # Weights are whole numbers up to this, so that no count is ever rounded.
 FULL_WEIGHT = 1000
-# The shuffle key of complaints about recordings. The others count from 0.
-BAD = -1
+# The shuffle keys of complaints about inputs, and of finished profiles. The others count from 0.
+BAD, MATCHED = -1, -2
 # Executors that start together join within this time of each other.
 SECONDS_TO_JOIN = 1
 # A stage that these end was stopped from outside, which is no fault of its input.
 STOPPED = {-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT}
 # How the driver says that of one of its own stages.
 STOPPED_STAGE = re.compile(f" was ended by signal ({'|'.join(str(-each) for each in STOPPED)}) ")
+# How it says that an input has been symbolized, or is a compiler's file.
+PROFILE_INPUT = "an input is a profile already"
+INPUT_ENDINGS = (".data", ".stream", ".stream.zst", ".stream.gz")
 ADDRESS_RECORDS = (b"range\t", b"branch\t", b"ip\t", b"sample\t")
 # These are about one binary, and go with its addresses.
 BINARY_RECORDS = (b"samples\t", b"weight\t")
@@ -123,21 +126,33 @@ def framed(chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"~end\n"
 
 
-def read_recording(job: Job, recording: Recording) -> bytes:
-    stages = [job.driver("--format=addresses", *job.binary_options(), recording.path)]
+def read_input(job: Job, recording: Recording, *options: str) -> bytes:
+    stages = [job.driver(*options, recording.path)]
     if recording.weight != 1:
         stages.append(job.command("aggregate", f"--weight={recording.weight}"))
     return pipe(stages)[0]
 
 
+def read_addresses(job: Job, recording: Recording, profiles: list[bytes]) -> bytes:
+    """An input that is a profile already has none. It is matched and added to `profiles`."""
+    try:
+        return read_input(job, recording, "--format=addresses", *job.binary_options())
+    except RefusedError as error:
+        if PROFILE_INPUT not in str(error):
+            raise
+    profiles.append(read_input(job, recording, "--format=stream", f"--for={job.new_binary}"))
+    return b""
+
+
 def map_recordings(job: Job, recordings: Iterable[Recording]) -> Iterator[tuple[int, bytes]]:
     """Merges a task's recordings first, so that the shuffle carries each key once a task."""
     complaints = []
+    profiles: list[bytes] = []
 
     def streams() -> Iterator[bytes]:
         for recording in recordings:
             try:
-                yield read_recording(job, recording)
+                yield read_addresses(job, recording, profiles)
             except RefusedError as error:
                 complaints.append(os.fsencode(f"{recording.path}: {error}"))
 
@@ -147,6 +162,7 @@ def map_recordings(job: Job, recordings: Iterable[Recording]) -> Iterator[tuple[
         buckets[zlib.crc32(key) % job.buckets].append(line)
     yield from ((bucket, b"".join(lines)) for bucket, lines in buckets.items())
     yield from ((BAD, complaint) for complaint in complaints)
+    yield from ((MATCHED, b"".join(records(profile))) for profile in profiles)
 
 
 def belongs_to(build: Build, line: bytes) -> bool:
@@ -167,6 +183,9 @@ def reduce_bucket(job: Job, bucket: int, chunks: Iterable[bytes]) -> Iterator[tu
     """Sums equal keys, and sends the lines on by the build's position; leftovers come last."""
     if bucket == BAD:
         yield from ((BAD, complaint) for complaint in chunks)
+        return
+    if bucket == MATCHED:
+        yield from ((len(job.builds), profile) for profile in chunks)
         return
     merged = pipe([["sort"], job.command("aggregate", "--sorted")], framed(chunks))[0]
     lines = list(records(merged))
@@ -288,6 +307,14 @@ def dated(path: str) -> Recording:
     return Recording(path, os.path.getmtime(path) if os.path.exists(path) else 0)
 
 
+def inputs_at(path: str) -> list[Recording]:
+    """A directory stands for its files, as for the driver, unless perf record --threads made it."""
+    if not os.path.isdir(path) or os.path.exists(os.path.join(path, "data")):
+        return [dated(path)]
+    names = [n for n in sorted(os.listdir(path)) if n.endswith(INPUT_ENDINGS) and n[0] != "."]
+    return [dated(os.path.join(path, name)) for name in names] or [dated(path)]
+
+
 def read_list(name: str) -> Iterator[Recording]:
     text = Path(name).read_text(encoding="utf-8-sig", errors="surrogateescape")
     for number, line in enumerate(text.split("\n"), 1):
@@ -374,7 +401,7 @@ def start_spark(master: str | None) -> Any:
 
 def main() -> None:
     options = parse_options()
-    recordings = [*map(dated, options.recordings)]
+    recordings = [each for path in options.recordings for each in inputs_at(path)]
     recordings += read_list(options.list) if options.list else []
     if not recordings:
         fail(f"{options.list}: it lists no recordings")

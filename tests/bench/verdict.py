@@ -11,8 +11,8 @@ from harness import TESTS, figure, kept, run, shell
 TAKES = 6
 # softlbr takes bursts of the usual length here, but ten times as often as by default.
 RECORDERS = {
-    "softlbr": (["softlbr", "-q", "--overhead", 30], (0.25, 1, 4)),
-    "timer": (["perf", "record", "-qN", "-e", "cpu-clock:u"], (0.25, 1, 4)),
+    "softlbr": (["softlbr", "-q", "--overhead", 30], (0.15, 0.6, 2.4)),
+    "timer": (["perf", "record", "-qN", "-e", "cpu-clock:u"], (0.15, 0.6, 2.4)),
 }
 
 
