@@ -99,6 +99,28 @@ stated_error() {
     aggregate -w 1000 plain | overlap --threshold block=0.98 - weighted
 }
 
+@test "the stated error of timer samples is that between recordings" {
+    require "$CLANG"
+    "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/assorted.c" -o app
+    LLVM_VERSION=$LLVM_VERSION "$TESTS/tools/walk-samples" app 1 2000 | perf2ranges --no-branches >all
+    for seed in 1 2 3 4 5; do
+        python3 - "$seed" <<'END' | ip2ranges -b app | symbolize -b app >"$seed.stream"
+import random, sys
+random.seed(sys.argv[1])
+records = [line.rstrip("\n").split("\t") for line in open("all")]
+ips = [record for record in records if record[0] == "ip"]
+for record in random.choices(ips, [int(record[-1]) for record in ips], k=500):
+    print(*record[:-1], 1, sep="\t")
+print("samples", ips[0][1], 500, sep="\t")
+END
+    done
+    measured=$(for seed in 1 2 3 4; do overlap --tsv "$seed.stream" $((seed + 1)).stream; done |
+        awk '$1 == "behavior" { sum += 1 - $2 } END { printf "%d", 250 * sum }')
+    stated=$(stated_error 1.stream)
+    echo "stated $stated, measured $measured"
+    ((2 * stated > measured && stated < 2 * measured))
+}
+
 @test "the driver and explain agree, and a compiler's file is never called enough" {
     require "$CLANG"
     "$CLANG" "${LINE_FLAGS[@]}" "${LINK_FLAGS[@]}" "$PROGRAMS/two-callers.c" -o app

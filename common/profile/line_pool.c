@@ -41,3 +41,12 @@ struct line_list line_pool_of(struct line_pool *pool, const struct name *name)
     function_samples_finalize(pooled);
     return (struct line_list){pooled->lines.items, pooled->lines.count};
 }
+
+double line_list_sum(struct line_list lines)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < lines.count; i++)
+        sum += (double)lines.items[i].count;
+    return sum;
+}

@@ -23,4 +23,6 @@ void line_pool_deinit(struct line_pool *pool);
 /* The list holds until the next call. */
 struct line_list line_pool_of(struct line_pool *pool, const struct name *name);
 
+double line_list_sum(struct line_list lines);
+
 #endif

@@ -6,39 +6,50 @@
 static const double ACCEPTABLE_SHARE = 0.05;
 /* A loop can give large counts from a handful of samples, which still say little of the run. */
 static const double FEWEST_SAMPLES = 1000, FEWEST_BURSTS = 50;
-/* The error of inferred counts is as if each timer sample told of this many lines. */
-static const double LINES_PER_TIMER_SAMPLE = 3;
+/* Inference spreads each timer sample over about this many lines. It also gives lines without
+ * samples much the same count each time, so that no more than this part of a count is misplaced.
+ * Both were fitted to tests/bench/verdict.py. */
+static const double LINES_PER_TIMER_SAMPLE = 6, MOST_INFERRED_ERROR = 0.4;
+
+static double sum_of_counts(struct line_pool *pool)
+{
+    double sum = 0;
+
+    ARRAY_EACH(name, &pool->profile->keys->names)
+        sum += line_list_sum(line_pool_of(pool, *name));
+    return sum;
+}
 
 /* Two Poisson counts around n lie 2 sqrt(n / pi) apart, and each misplaced count shows twice.
  * Lines are pooled by function, since contexts and inlinees that are too thin get merged anyway. */
 static double independent_error(struct line_pool *pool, struct sampling_summary sampling,
-                                double *total)
+                                double total)
 {
+    bool inferred = pool->profile->flags & PROFILE_INFERRED && sampling.independent_samples > 0;
+    /* By how much one independent event raises the counts. Inferred ones have their own scale. */
+    double step = inferred ? total * sampling.independent_share /
+                                 (sampling.independent_samples * LINES_PER_TIMER_SAMPLE)
+                           : sampling.independent_weight;
     double error = 0;
 
     ARRAY_EACH(name, &pool->profile->keys->names) {
         struct line_list lines = line_pool_of(pool, *name);
 
         for (size_t i = 0; i < lines.count; i++) {
-            *total += (double)lines.items[i].count;
-            error += sqrt((double)lines.items[i].count / M_PI);
+            double count = (double)lines.items[i].count;
+            double apart = sqrt(count * step * sampling.independent_share / M_PI);
+
+            error += inferred ? MIN(apart, MOST_INFERRED_ERROR * count) : apart;
         }
     }
-    if (*total <= 0)
-        return 1;
-    /* By how much one independent event raises the counts. Inferred ones have their own scale. */
-    double step = sampling.independent_weight;
-    if (pool->profile->flags & PROFILE_INFERRED && sampling.independent_samples > 0)
-        step = *total * sampling.independent_share /
-               (sampling.independent_samples * LINES_PER_TIMER_SAMPLE);
-    return error / *total * sqrt(step * sampling.independent_share);
+    return total > 0 ? error / total : 1;
 }
 
 struct noise line_pool_noise(struct line_pool *pool, const struct sampling *sampling)
 {
     struct sampling_summary summary = sampling_summarize(sampling);
-    double counts = 0;
-    double share = hypot(independent_error(pool, summary, &counts), summary.burst_error);
+    double counts = sum_of_counts(pool);
+    double share = hypot(independent_error(pool, summary, counts), summary.burst_error);
     double longer = pow(share / ACCEPTABLE_SHARE, 2);
 
     if (summary.known)

@@ -8,15 +8,6 @@
 /* The estimate of chance is good to about this factor. */
 static const double CHANCE_MARGIN = 2;
 
-static double sum_of(struct line_list lines)
-{
-    double sum = 0;
-
-    for (size_t i = 0; i < lines.count; i++)
-        sum += (double)lines.items[i].count;
-    return sum;
-}
-
 static double common_share(const struct line_list lines[2], const double sums[2])
 {
     double common = 0;
@@ -41,7 +32,7 @@ static void add_function(struct behavior_overlap *behavior, struct line_pool poo
 
     for (enum pair_side side = BASE; side <= TEST; side++) {
         lines[side] = line_pool_of(&pools[side], name);
-        difference.shares[side] = share_of(sum_of(lines[side]), sums[side]);
+        difference.shares[side] = share_of(line_list_sum(lines[side]), sums[side]);
     }
     if (!lines[BASE].count != !lines[TEST].count)
         difference.remark = lines[BASE].count ? "only in base" : "only in test";
