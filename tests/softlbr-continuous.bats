@@ -1,4 +1,5 @@
 # softlbr on a service: rotation, pipes, control groups and containers.
+# shellcheck disable=SC2154 # softlbr.bash sets started and background.
 
 load softlbr
 

@@ -1,4 +1,5 @@
 # softlbr on programs that are easy to disturb, as a wrapper, and as a runner of foreign code.
+# shellcheck disable=SC2154 # softlbr.bash sets started and background.
 
 load softlbr
 
@@ -135,6 +136,7 @@ has_mappings() {
 }
 
 # signalled_once HOW: sends SIGTERM to softlbr, its group or both, by the function of that name.
+# shellcheck disable=SC2094 # The function and its pipe share a name.
 signalled_once() {
     mkfifo "$1"
     setsid softlbr --overhead 50 -o perf.data -- "$(program hazards)" count-signals 300 >"$1" 3>&- &

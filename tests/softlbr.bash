@@ -50,6 +50,7 @@ start_varied() {
 # child_named NAME PID: prints the id of that child of the process, or fails.
 child_named() {
     local child
+    # shellcheck disable=SC2013 # One line of ids.
     for child in $(cat "/proc/$2"/task/*/children); do
         [[ $(cat "/proc/$child/comm") != "$1" ]] || { echo "$child" && return; }
     done 2>/dev/null

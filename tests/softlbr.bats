@@ -1,4 +1,5 @@
 # softlbr against the stepper, perf and exact counts.
+# shellcheck disable=SC2154 # softlbr.bash sets started and background.
 
 load softlbr
 

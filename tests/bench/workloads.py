@@ -13,7 +13,14 @@ FLAGS = {
     "line": os.environ["LINE_BUILD"].split(),
     "probe": os.environ["PROBE_BUILD"].split(),
 }
-FEW_ROUNDS = {"js": 40, "json": 2000, "image": 20, "threads": 200, "service": 30_000, "server": 8000}
+FEW_ROUNDS = {
+    "js": 40,
+    "json": 2000,
+    "image": 20,
+    "threads": 200,
+    "service": 30_000,
+    "server": 8000,
+}
 SECONDS = 20  # The length of a run that softlbr or perf records.
 
 

@@ -272,11 +272,13 @@ static void time_pauses(void)
         CHECK(mmap(NULL, PAGE, left % 2 ? PROT_READ : PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
                    0) != MAP_FAILED);
     long switches = voluntary_switches();
-    for (double last = milliseconds(), time; (time = milliseconds()) < deadline; last = time) {
+    double last = milliseconds(), time;
+    while ((time = milliseconds()) < deadline) {
         if (time - last > 0.05 && voluntary_switches() > switches && count < MAX_PAUSES) {
             switches = voluntary_switches();
             pauses[count++] = time - last;
         }
+        last = time;
         compute(5000);
     }
     qsort(pauses, count, sizeof *pauses, compare_times);
