@@ -1,7 +1,7 @@
 # The compiler and oracles of the newest LLVM here, and the flags that profiles are built with.
 # shellcheck disable=SC2034 # For the scripts that source this one.
 
-LLVM_VERSION=${LLVM_VERSION:-$(compgen -G '/usr/bin/clang-[0-9]*' | sed 's/.*-//' | sort -n | tail -n 1)}
+LLVM_VERSION=${LLVM_VERSION:-$(compgen -G '/usr/bin/clang-[0-9]*' | sed 's/.*-//' | sort -n | tail -n 1 || true)}
 CLANG=clang${LLVM_VERSION:+-$LLVM_VERSION}
 CLANGXX=clang++${LLVM_VERSION:+-$LLVM_VERSION}
 LLD=ld.lld${LLVM_VERSION:+-$LLVM_VERSION}
