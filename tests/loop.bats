@@ -157,7 +157,7 @@ has_served() {
     eval "$(profpipe --flags "$CLANG")"
     read -ra flags <<<"-O2 $PROFILED_FLAGS"
     start softlbr -q -g --overhead 50 --rotate 0.2 -o recordings --cgroup slice/app.service
-    recorder=$started
+    recorder=${started:?}
     disown
     for n in 1 2; do
         build_edition "$n" app "${flags[@]}"
