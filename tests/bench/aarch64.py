@@ -51,7 +51,7 @@ def arguments(name: str, rounds: int, folder: Path) -> list[str]:
 
 
 def recorder() -> Path:
-    """The directory of softlbr and try-emulator, cross-compiled."""
+    """The directory of softlbr and its test programs, cross-compiled."""
     folder = WORK / "arm64-recorder"
     folder.mkdir(exist_ok=True)
     settings = [f"SOURCE={SOURCE}", f"CONFIG={BUILD}/config.h"]
@@ -206,7 +206,7 @@ def native() -> None:
 def tests() -> None:
     root = debian()
     (root / "src/build").mkdir()
-    for program in "softlbr", "try-emulator":
+    for program in "softlbr", "try-emulator", "try-stall-model":
         shutil.copy(recorder() / program, root / "src/build")
     job = "cd /src && tests/run build tests/softlbr-harm.bats tests/softlbr.bats"
     report_tests("tests in arm64 Debian", (guest(root, job, "-m", "4G") / "log").read_text())
