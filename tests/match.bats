@@ -294,7 +294,7 @@ END
 
 @test "a function that lost its profile leaves the symbol list" {
     { uniform_profile "$(release old line)" && printf 'symbol\t%s\n' rewritten old_name cold; } |
-        match -b "$(release new line)" | records | grep ^symbol >symbols
+        match -b "$(release new line)" | records | grep '^symbol ' >symbols
     assert_equal "$(xargs <symbols)" "symbol cold symbol fresh_title"
 }
 
