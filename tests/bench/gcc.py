@@ -12,7 +12,7 @@ from pathlib import Path
 import harness
 import workloads
 
-ROUNDS = {"js": 25, "json": 700, "image": 10}
+ROUNDS = {"js": 25, "json": 700}
 
 
 def annotated_blocks(dump: Path) -> int:
