@@ -1,7 +1,7 @@
 /* layout: from ranges and branches, a file with which BOLT, the linker or clang places the code. */
 #include "common/elf/search.h"
 #include "common/probes/probes.h"
-#include "filters/layout/carry.h"
+#include "filters/layout/stale_order.h"
 #include "filters/layout/clusters.h"
 #include "filters/layout/formats.h"
 

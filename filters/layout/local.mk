@@ -4,8 +4,8 @@ layout_SOURCES = \
 	filters/layout/block_graph.c \
 	filters/layout/block_graph.h \
 	filters/layout/bolt.c \
-	filters/layout/carry.c \
-	filters/layout/carry.h \
+	filters/layout/stale_order.c \
+	filters/layout/stale_order.h \
 	filters/layout/chains.c \
 	filters/layout/chains.h \
 	filters/layout/clusters.c \

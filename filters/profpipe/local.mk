@@ -16,7 +16,7 @@ profpipe_SOURCES = \
 	filters/profpipe/profpipe.c \
 	filters/profpipe/recorder.c \
 	filters/profpipe/recorder.h \
-	filters/profpipe/survey.c
+	filters/profpipe/survey_inputs.c
 
 EXTRA_DIST += filters/profpipe/completion.bash
 completiondir = $(datadir)/bash-completion/completions

@@ -1,6 +1,6 @@
 bin_PROGRAMS += softlbr
 dist_man_MANS += man/softlbr.1
-softlbr_SOURCES = filters/softlbr/main.c filters/softlbr/clock.h filters/softlbr/record.h
+softlbr_SOURCES = filters/softlbr/softlbr.c filters/softlbr/clock.h filters/softlbr/record.h
 
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = filters/softlbr/softlbr@.service
@@ -71,7 +71,7 @@ emulator_sources += \
 	filters/softlbr/aarch64/registers.h \
 	filters/softlbr/aarch64/runtime.S \
 	filters/softlbr/aarch64/sve_access.c \
-	filters/softlbr/aarch64/system_calls.c \
+	filters/softlbr/aarch64/syscall_registers.c \
 	filters/softlbr/aarch64/translate.c
 endif
 

@@ -1,6 +1,6 @@
 /* Carries a symbol order from an earlier build to this binary. */
-#ifndef FILTERS_LAYOUT_CARRY_H
-#define FILTERS_LAYOUT_CARRY_H
+#ifndef FILTERS_LAYOUT_STALE_ORDER_H
+#define FILTERS_LAYOUT_STALE_ORDER_H
 
 #include "filters/layout/function_order.h"
 

@@ -1,4 +1,4 @@
-#include "filters/layout/carry.h"
+#include "filters/layout/stale_order.h"
 
 #include "common/base/input.h"
 #include "common/base/table.h"
