@@ -133,7 +133,7 @@ record_workload() {
     "$(stepper)" ${3:+-g} -n 600 -i 500 -t "$4.txt" -o "$4.data" -- "${command[@]}" 100000 >/dev/null
 }
 
-# For tests under `ulimit -v`, which AddressSanitizer's shadow memory cannot pass.
+# For tests that AddressSanitizer cannot pass, such as any under `ulimit -v`.
 require_no_sanitizer() {
     ! grep -q __asan_init "$BUILD/aggregate" || skip "built with AddressSanitizer"
 }

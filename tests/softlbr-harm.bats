@@ -231,11 +231,13 @@ user_ticks_exceed() {
 }
 
 @test "no instruction reaches memory outside the emulator's copy" {
+    require_no_sanitizer # Its shadow memory lies where the test maps its own.
     run -0 try-emulator instructions 1 100000
     assert_output --regexp '^[0-9]{5} of 100000 touched the copy$'
 }
 
 @test "the emulator can make no system call that acts on anything else" {
+    require_no_sanitizer # Its runtime needs calls that the filter forbids.
     echo whole >file
     chmod a+w file .
     try-emulator confinement file

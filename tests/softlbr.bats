@@ -213,6 +213,7 @@ sampled_processes() {
 
 @test "what is in the way is named, and the command is not run" {
     run -0 softlbr --check
+    ASAN_OPTIONS+=:detect_leaks=0 # The check for leaks needs ptrace too.
     for call in ptrace process_vm_readv; do
         run --separate-stderr "$(program forbid)" "$call" softlbr --check
         assert_refused "allow both in the seccomp filter"

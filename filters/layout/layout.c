@@ -1,9 +1,9 @@
 /* layout: from ranges and branches, a file with which BOLT, the linker or clang places the code. */
 #include "common/elf/search.h"
 #include "common/probes/probes.h"
-#include "filters/layout/stale_order.h"
 #include "filters/layout/clusters.h"
 #include "filters/layout/formats.h"
+#include "filters/layout/stale_order.h"
 
 enum layout_format { LAYOUT_BOLT, LAYOUT_SYMBOLS, LAYOUT_SECTIONS, LAYOUT_CLUSTERS, LAYOUT_UNSET };
 enum { MAIN_FILE, SYMBOL_ORDER_FILE, REPORT_FILE, FILE_COUNT };

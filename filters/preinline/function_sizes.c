@@ -113,7 +113,7 @@ static void measure(struct function *function, bool by_probes, struct table *has
         array_push(copies, (struct inline_copy){guid_of_scope(hashed_names, scope),
                                                 scope->caller ? scope->caller->number : 0,
                                                 scope->call_site, 0});
-    if (tree.count)
+    if (copies->items && tree.count)
         (by_probes ? measure_by_probes : measure_by_lines)(function, copies);
 }
 

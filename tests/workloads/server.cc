@@ -21,7 +21,8 @@ using asio::ip::tcp;
 using Request = http::request<http::string_body>;
 using Response = http::response<http::string_body>;
 
-namespace {
+namespace
+{
 
 struct Server {
     asio::io_context events;
@@ -54,7 +55,8 @@ Response answer(Server &server, const Request &request)
     return response;
 }
 
-class Session : public std::enable_shared_from_this<Session> {
+class Session : public std::enable_shared_from_this<Session>
+{
   public:
     Session(Server &owner, tcp::socket socket) : server(owner), stream(std::move(socket))
     {
