@@ -115,6 +115,16 @@ compare_with_stepper() {
     done
 }
 
+@test "code that causes page faults is not credited with their time" {
+    require perf
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 shows that a thread has come from a fault"
+    record -- "$(program scenes)" fresh-pages
+    perf script -G -i perf.data -F ip,sym >sampled
+    touching=$(grep -c in_fresh_pages sampled) || true
+    computing=$(grep -c in_main sampled)
+    ((touching * 100 < computing * 8)) || fail "$touching samples beside $computing, for a true 1%"
+}
+
 @test "a burst goes on through system calls and readings of the clock" {
     require perf
     record -F 50000 -- "$(program scenes)" calls

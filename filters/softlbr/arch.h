@@ -23,8 +23,9 @@ enum cpu_state_result { CPU_STATE_READ, CPU_STATE_GONE, CPU_STATE_FOREIGN /* 32-
 
 enum cpu_state_result cpu_state_read(struct cpu_state *state, pid_t tid);
 
-/* Whether the stop came during a system call or a page fault, as far as can be told. */
-bool was_in_kernel(pid_t tid);
+/* Whether the stop came during a system call, or during a page fault, as far as can be told. */
+bool was_in_system_call(pid_t tid);
+bool was_in_page_fault(pid_t tid);
 
 /* The kernel's own results, which the program never sees. */
 enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };

@@ -280,7 +280,7 @@ static enum stop_result stop_by_interrupt(struct stopper *stopper, struct traced
     if (has_timer)
         stopper->timed = user_timer_elapsed(&thread->timer);
     /* Otherwise the code after a long system call would be credited with the call's time. */
-    return !has_timer && was_in_kernel(thread->tid) ? release_thread(thread) : result;
+    return !has_timer && was_in_system_call(thread->tid) ? release_thread(thread) : result;
 }
 
 enum stop_result stop_thread(struct stopper *stopper, struct traced_thread *thread)
@@ -301,6 +301,10 @@ enum stop_result stop_thread(struct stopper *stopper, struct traced_thread *thre
     enum stop_result result = has_timer && signal_number
                                   ? stop_by_signal(stopper, thread)
                                   : stop_by_interrupt(stopper, thread, has_timer);
+    /* A timer that expires late in a fault, or in the hypervisor's part of it, fires in user mode.
+     * The code that follows would be credited with all that time. */
+    if (result == THREAD_STOPPED && was_in_page_fault(thread->tid))
+        return release_thread(thread);
     /* The options do not cover a fork that had already begun. */
     if (result == THREAD_STOPPED && stopper->is_wary &&
         thread_has_children(thread, &stopper->scratch))

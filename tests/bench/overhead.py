@@ -2,9 +2,12 @@
 
 A machine's speed can drift by far more than the overhead within seconds. So the loss of throughput
 comes from many pairs of short runs, each of which also pays for the recorder's start.
+A second figure divides each run's time by the program's own processor time. Drift cancels out of
+it, but it misses what the program loses while it runs, such as to colder caches.
 """
 
 import argparse
+import re
 import subprocess
 
 from harness import TESTS, WORK, figure, interleave, kept, run, speedup
@@ -22,12 +25,29 @@ def program(name):
     return kept(name, lambda path: run("cc", "-O2", source, "-pthread", "-o", path))
 
 
+def own_seconds(log):
+    """The children's processor time, from each of the reports that bash's `times` has appended."""
+    lines = log.read_text().splitlines()[1::2]
+    return [sum(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m(\S+)s", x)) for x in lines]
+
+
 def throughput(name, seconds, runs):
     words = lasting(name, workload(name), seconds)
-    ways = {"alone": words, "recorded": [*RECORDER, "--", *words]}
-    usages = interleave({way: [loaded(name, each)] for way, each in ways.items()}, runs)
+    recorders = {"alone": [], "recorded": [*RECORDER, "--"]}
+    logs = {way: WORK / f"overhead.{way}.times" for way in recorders}
+    pipelines = {}
+    for way, log in logs.items():
+        log.write_text("")
+        timed = ["bash", "-c", '"$@" && LC_ALL=C times >>"$0"', log, *words]
+        pipelines[way] = [loaded(name, [*recorders[way], *timed])]
+    usages = interleave(pipelines, runs)
     ratio = speedup(usages["recorded"], usages["alone"])
     figure(f"softlbr, {name}: time of a run, recorded over alone", ratio)
+    for way, log in logs.items():
+        for usage, own in zip(usages[way], own_seconds(log), strict=True):
+            usage.wall /= own
+    ratio = speedup(usages["recorded"], usages["alone"])
+    figure(f"softlbr, {name}: the same, for each second of its processor time", ratio)
 
 
 def pauses(mappings):

@@ -254,6 +254,25 @@ static void exec_from_thread(void)
     pthread_join(thread, NULL);
 }
 
+enum { STORES_PER_PAGE = 8 };
+
+/* The faults take most of the time, and the loop that causes them has 1% of the branches. */
+APART void in_fresh_pages(long pages)
+{
+    volatile char *memory =
+        mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    for (volatile long i = 0; i < pages * STORES_PER_PAGE; i++)
+        memory[i * (PAGE / STORES_PER_PAGE)] = 1;
+    munmap((void *)memory, pages * PAGE);
+}
+
+static void touch_and_compute(long pages)
+{
+    in_fresh_pages(pages);
+    in_main(99 * pages * STORES_PER_PAGE);
+}
+
 /* Any call but read, write and exit now kills the process. */
 static void confined(long rounds)
 {
@@ -286,6 +305,9 @@ int main(int argc, char **argv)
     else if (strcmp(scene, "two-speeds") == 0)
         for (int i = 0; i < 3; i++)
             keep_busy(two_speeds, 200000, 1);
+    else if (strcmp(scene, "fresh-pages") == 0)
+        for (int i = 0; i < 10; i++)
+            keep_busy(touch_and_compute, 400, 1);
     else if (strcmp(scene, "confined") == 0)
         confined(strtol(argv[2], NULL, 10));
     else

@@ -49,12 +49,18 @@ static bool is_svc(pid_t tid, uint64_t address)
     return (uint32_t)(words >> address % 8 * 8) == SVC;
 }
 
-bool was_in_kernel(pid_t tid)
+bool was_in_system_call(pid_t tid)
 {
     struct user_regs_struct r;
 
-    /* A page fault leaves no sign. */
     return get_general(tid, &r) && (is_svc(tid, r.pc - SVC_LENGTH) || is_svc(tid, r.pc));
+}
+
+/* It leaves no sign. */
+bool was_in_page_fault(pid_t tid)
+{
+    (void)tid;
+    return false;
 }
 
 /* The kernel keeps it, but tells the arguments only at stops before a call. It knows those by their

@@ -39,14 +39,16 @@ struct return_slot find_linked_frame(struct snapshot *snapshot, const struct cpu
     return (struct return_slot){0};
 }
 
-bool was_in_kernel(pid_t tid)
+bool was_in_system_call(pid_t tid)
 {
-    struct user_regs_struct r;
+    return ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user_regs_struct, orig_rax), 0) >= 0;
+}
 
-    /* A fault sets the flag. So does an interrupt within a string instruction, but the little of
-     * that time which we lose has no branches. */
-    return ptrace(PTRACE_GETREGS, tid, 0, &r) == 0 &&
-           ((long)r.orig_rax >= 0 || r.eflags & RESUME_FLAG);
+/* A fault sets the flag, and it stays until the instruction is done. So does an interrupt within a
+ * string instruction, but the little of that time which we lose has no branches. */
+bool was_in_page_fault(pid_t tid)
+{
+    return ptrace(PTRACE_PEEKUSER, tid, offsetof(struct user_regs_struct, eflags), 0) & RESUME_FLAG;
 }
 
 bool system_call_read(struct system_call *call, pid_t tid)
