@@ -45,6 +45,9 @@ static void end_bucket(struct burst_bucket *bucket, double total_change, bool ha
 
 static void end_burst(struct binary_bursts *binary)
 {
+    ARRAY_EACH(number, &binary->active)
+        binary->all.current += binary->buckets[*number].current;
+
     double change = (double)binary->all.current - binary->all.previous;
     size_t kept = 0;
 
@@ -78,7 +81,6 @@ static void add_range(struct binary_bursts *binary, uint64_t start, uint32_t byt
     if (!bucket->current && bucket->previous == 0)
         array_push(&binary->active, number);
     bucket->current += bytes;
-    binary->all.current += bytes;
 }
 
 /* Two samples may share a time by accident, or because it was printed with few digits. */

@@ -6,44 +6,57 @@
 
 enum { MOST_SEEN = 1 << 18, MOST_FIELD_BYTES = 24 * 1024 * 1024 };
 
-/* Two hashes stand for the sample, which is a kilobyte long. */
+/* A hash of 128 bits stands for the sample, which is a kilobyte long. */
 struct seen_sample {
-    uint64_t hashes[2];
+    uint64_t hash[2];
     uint64_t count;       /* Not yet written. */
     uint32_t start, size; /* In `fields`. The size is 0 until it is kept. */
     bool was_written;
 };
 
-static uint64_t hash_address(uint64_t hash, struct mapped_address address)
+static void extend_keys(struct repeated_samples *repeated, size_t count)
 {
-    return hash_word(hash + address.binary, address.offset);
+    while (repeated->keys.count < count)
+        array_push(&repeated->keys, hash_word(hash_word(hash_word(1, repeated->keys.count), 2), 3));
 }
 
-static struct seen_sample identify(const struct sample *sample)
+static uint64_t word_of(struct mapped_address address)
 {
-    uint64_t sources = hash_word(0, sample->frame_count),
-             targets = hash_word(0, sample->branch_count);
+    return address.offset + address.binary * 0x9e3779b97f4a7c15;
+}
 
+static unsigned __int128 keyed_product(const uint64_t *keys, uint64_t first, uint64_t second)
+{
+    return (unsigned __int128)(keys[0] + first) * (keys[1] + second);
+}
+
+/* UMAC's hash NH, a sum of products. Unlike a chain of hashes, they can be worked out together. */
+static struct seen_sample identify(struct repeated_samples *repeated, const struct sample *sample)
+{
+    extend_keys(repeated, 2 * (1 + sample->branch_count + sample->frame_count));
+
+    const uint64_t *keys = repeated->keys.items;
+    unsigned __int128 sum = keyed_product(keys, sample->branch_count, sample->frame_count);
+
+    for (size_t i = 0; i < sample->branch_count; i++)
+        sum += keyed_product(keys += 2, word_of(sample->branches[i].from),
+                             word_of(sample->branches[i].to));
     for (size_t i = 0; i < sample->frame_count; i++)
-        sources = hash_address(sources, sample->frames[i]);
-    for (size_t i = 0; i < sample->branch_count; i++) {
-        sources = hash_address(sources, sample->branches[i].from);
-        targets = hash_address(targets, sample->branches[i].to);
-    }
-    return (struct seen_sample){.hashes = {sources, targets}};
+        sum += keyed_product(keys += 2, word_of(sample->frames[i]), 0);
+    return (struct seen_sample){.hash = {(uint64_t)sum, (uint64_t)(sum >> 64)}};
 }
 
 bool repeated_samples_count(struct repeated_samples *repeated, const struct sample *sample,
                             size_t *position)
 {
-    struct seen_sample wanted = identify(sample);
-    uint64_t hash = wanted.hashes[0] ^ wanted.hashes[1];
+    struct seen_sample wanted = identify(repeated, sample);
+    uint64_t hash = hash_word(wanted.hash[0], wanted.hash[1]);
     struct index_search search = index_search(&repeated->index, hash);
 
     while (index_next(&search)) {
         struct seen_sample *seen = &repeated->seen.items[search.position];
 
-        if (memcmp(seen->hashes, wanted.hashes, sizeof wanted.hashes) != 0)
+        if (memcmp(seen->hash, wanted.hash, sizeof wanted.hash) != 0)
             continue;
         *position = search.position;
         seen->count = count_add(seen->count, sample->count);
@@ -82,4 +95,5 @@ void repeated_samples_flush(struct repeated_samples *repeated, struct writer *wr
     array_deinit(&repeated->seen);
     index_deinit(&repeated->index);
     buffer_deinit(&repeated->fields);
+    array_deinit(&repeated->keys);
 }

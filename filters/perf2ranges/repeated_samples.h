@@ -14,6 +14,7 @@ struct repeated_samples {
     ARRAY(struct seen_sample) seen;
     struct index index;
     struct buffer fields; /* Of those that are kept, as printed. */
+    ARRAY(uint64_t) keys; /* Of the hash. */
 };
 
 /* Returns false if the caller must go on to repeated_samples_put, with the same sample. */
