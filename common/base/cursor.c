@@ -69,6 +69,15 @@ uint64_t cursor_uleb(struct cursor *cursor, const char *field)
     }
 }
 
+uint32_t cursor_uleb32(struct cursor *cursor, const char *field)
+{
+    uint64_t number = cursor_uleb(cursor, field);
+
+    if (number > UINT32_MAX)
+        cursor_fail(cursor, "%s does not fit in 32 bits", field);
+    return (uint32_t)number;
+}
+
 int64_t cursor_sleb(struct cursor *cursor, const char *field)
 {
     uint64_t number = 0;

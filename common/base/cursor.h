@@ -31,6 +31,7 @@ uint16_t cursor_u16(struct cursor *cursor, const char *field);
 uint32_t cursor_u32(struct cursor *cursor, const char *field);
 uint64_t cursor_u64(struct cursor *cursor, const char *field);
 uint64_t cursor_uleb(struct cursor *cursor, const char *field);
+uint32_t cursor_uleb32(struct cursor *cursor, const char *field);
 int64_t cursor_sleb(struct cursor *cursor, const char *field);
 /* Up to a NUL, which is passed and left out. */
 struct text cursor_string(struct cursor *cursor, const char *field);

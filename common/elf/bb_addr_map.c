@@ -16,18 +16,9 @@ enum bb_feature {
     KNOWN_FEATURES = 255,
 };
 
-static uint32_t read_small(struct cursor *cursor, const char *field)
-{
-    uint64_t number = cursor_uleb(cursor, field);
-
-    if (number > UINT32_MAX)
-        cursor_fail(cursor, "%s does not fit in 32 bits", field);
-    return (uint32_t)number;
-}
-
 static uint64_t advance(struct cursor *cursor, uint64_t address, const char *field)
 {
-    if (__builtin_add_overflow(address, read_small(cursor, field), &address))
+    if (__builtin_add_overflow(address, cursor_uleb32(cursor, field), &address))
         cursor_fail(cursor, "%s leads past the last address", field);
     return address;
 }
@@ -50,14 +41,14 @@ static unsigned read_features(struct cursor *cursor)
 /* Each offset counts from the address before it: a block's end or start, or a call's end. */
 static struct bb_entry read_block(struct cursor *cursor, unsigned features, uint64_t previous_end)
 {
-    struct bb_entry block = {.id = read_small(cursor, "a block's id")};
+    struct bb_entry block = {.id = cursor_uleb32(cursor, "a block's id")};
 
     block.start = block.end = advance(cursor, previous_end, "a block's offset");
     if (features & FEATURE_CALL_SITES)
-        for (uint32_t left = read_small(cursor, "the number of calls"); left > 0; left--)
+        for (uint32_t left = cursor_uleb32(cursor, "the number of calls"); left > 0; left--)
             block.end = advance(cursor, block.end, "a call's offset");
     block.end = advance(cursor, block.end, "a block's size");
-    block.flags = read_small(cursor, "a block's flags");
+    block.flags = cursor_uleb32(cursor, "a block's flags");
     if (features & FEATURE_HASHES)
         cursor_u64(cursor, "a block's hash");
     return block;
@@ -75,7 +66,7 @@ static void skip_analysis(struct cursor *cursor, unsigned features, uint64_t blo
             cursor_uleb(cursor, "a block's count");
         if (!(features & FEATURE_PROBABILITIES))
             continue;
-        for (uint32_t left = read_small(cursor, "the number of successors"); left > 0; left--) {
+        for (uint32_t left = cursor_uleb32(cursor, "the number of successors"); left > 0; left--) {
             cursor_uleb(cursor, "a successor's id");
             cursor_uleb(cursor, "a successor's probability");
             if (features & FEATURE_POST_LINK_COUNTS)
@@ -89,12 +80,12 @@ static void read_function(struct cursor *cursor, bb_entry_array *blocks)
 {
     unsigned features = read_features(cursor);
     uint32_t ranges =
-        features & FEATURE_SEVERAL_RANGES ? read_small(cursor, "the number of ranges") : 1;
+        features & FEATURE_SEVERAL_RANGES ? cursor_uleb32(cursor, "the number of ranges") : 1;
     uint64_t block_count = 0;
 
     for (blocks->count = 0; ranges > 0; ranges--) {
         uint64_t end = cursor_u64(cursor, "a range's address");
-        uint32_t count = read_small(cursor, "the number of blocks");
+        uint32_t count = cursor_uleb32(cursor, "the number of blocks");
 
         block_count += count;
         for (; count > 0 && !(features & FEATURE_OMITS_BLOCKS); count--) {

@@ -10,15 +10,6 @@ enum {
     MAX_DEPTH = 4096,
 };
 
-static uint32_t read_small(struct cursor *cursor, const char *field)
-{
-    uint64_t number = cursor_uleb(cursor, field);
-
-    if (number > UINT32_MAX)
-        cursor_fail(cursor, "%s does not fit in 32 bits", field);
-    return (uint32_t)number;
-}
-
 static size_t read_count(struct cursor *cursor, size_t item_size, const char *field)
 {
     return cursor_check_count(cursor, cursor_uleb(cursor, field), item_size, field);
@@ -51,14 +42,14 @@ bool probe_reader_next_node(struct probe_reader *reader, struct probe_node *node
     if (!reader->children_left.count)
         return false;
     array_last(&reader->children_left)--;
-    *node = read_node(reader, read_small(&reader->cursor, "a call's probe"));
+    *node = read_node(reader, cursor_uleb32(&reader->cursor, "a call's probe"));
     return true;
 }
 
 struct encoded_probe probe_reader_probe(struct probe_reader *reader)
 {
     struct cursor *cursor = &reader->cursor;
-    struct encoded_probe probe = {.index = read_small(cursor, "a probe's index")};
+    struct encoded_probe probe = {.index = cursor_uleb32(cursor, "a probe's index")};
     uint8_t flags = cursor_u8(cursor, "a probe's kind");
 
     if ((flags & KIND_MASK) > PROBE_DIRECT_CALL)
@@ -72,6 +63,6 @@ struct encoded_probe probe_reader_probe(struct probe_reader *reader)
         probe.value = cursor_u64(cursor, "a probe's address");
     }
     if (flags & FLAG_DISCRIMINATOR)
-        probe.discriminator = read_small(cursor, "a probe's discriminator");
+        probe.discriminator = cursor_uleb32(cursor, "a probe's discriminator");
     return probe;
 }

@@ -23,6 +23,8 @@ emulator_sources = \
 	filters/softlbr/emulator/cycle_model.h \
 	filters/softlbr/emulator/emulator.c \
 	filters/softlbr/emulator/emulator.h \
+	filters/softlbr/emulator/machine_setup.c \
+	filters/softlbr/emulator/machine_setup.h \
 	filters/softlbr/emulator/modelled_instruction.h \
 	filters/softlbr/emulator/protocol.h \
 	filters/softlbr/emulator/races.c \

@@ -1,10 +1,8 @@
-#include "common/base/array.h"
 #include "filters/softlbr/arch.h"
+#include "filters/softlbr/emulator/machine_setup.h"
 #include "filters/softlbr/x86_64/instruction.h"
 
-#include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define CHECK_OFFSET(field, offset) _Static_assert(offsetof(struct machine, field) == (offset), "")
@@ -52,38 +50,16 @@ static void end_at_fault(int number, siginfo_t *info, void *context)
     _exit(128 + number);
 }
 
-static void catch_faults(void)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    struct sigaction action = {.sa_sigaction = end_at_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    static char stack[1 << 16];
-
-    /* Translated code can fault while it holds the program's stack pointer. */
-    if (sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL) != 0)
-        fail_errno("cannot set a signal stack");
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigaction(faults[i], &action, NULL);
-}
-
 struct machine *machine_create(void)
 {
-    struct machine *machine =
-        mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct machine *machine = map_machine(MAPPING_SIZE, 0, PAGES_OFFSET);
 
-    if (machine == MAP_FAILED)
-        fail_errno("cannot allocate memory for translated code");
-    /* Each burst starts with a cold TLB. */
-    madvise(machine, MAPPING_SIZE, MADV_HUGEPAGE);
-    /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec): it translates as it runs. */
-    if (mprotect(machine, PAGES_OFFSET, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        fail_errno("cannot make memory executable (see SELinux's execmem permission and "
-                   "systemd's MemoryDenyWriteExecute)");
     memcpy(machine->code, runtime_start, (uintptr_t)runtime_end - (uintptr_t)runtime_start);
     machine->pages = (uint8_t *)machine + PAGES_OFFSET;
     /* Only this empty slot matches an address, which is 0. */
     machine_clear_slot(machine, &machine->lookup[0]);
     the_machine = machine;
-    catch_faults();
+    catch_faults(end_at_fault);
     return machine;
 }
 
