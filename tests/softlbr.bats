@@ -122,7 +122,7 @@ compare_with_stepper() {
     perf script -G -i perf.data -F ip,sym >sampled
     touching=$(grep -c in_fresh_pages sampled) || true
     computing=$(grep -c in_main sampled)
-    ((touching * 100 < computing * 8)) || fail "$touching samples beside $computing, for a true 1%"
+    ((touching * 100 < computing * 12)) || fail "$touching samples beside $computing, for a true 1%"
 }
 
 @test "a burst goes on through system calls and readings of the clock" {

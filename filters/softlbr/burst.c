@@ -13,6 +13,10 @@
 #define STOP_COST (100 * MICROSECOND)
 #define SYSTEM_CALL_COST (45 * MICROSECOND)
 
+/* A timer that expires late in a page fault, or in the hypervisor's part of it, fires in user mode.
+ * Even code that does little but touch fresh pages runs for only about this share of that time. */
+#define SHARE_AFTER_FAULT 0.02
+
 enum { MAX_SYSTEM_CALLS = 10, INSTRUCTIONS_PER_CALL = 4000, SHARE_SMOOTHING = 32 };
 
 static bool is_at(const struct cpu_state *state, struct frame_registers expected)
@@ -100,8 +104,13 @@ struct burst take_burst(struct stopper *stopper, struct sandbox *sandbox,
         return burst;
     burst.time = now();
     burst.lost += STOP_COST;
+    bool is_after_fault = was_in_page_fault(thread->tid);
     int calls = run_segments(stopper, sandbox, thread, patience, &burst);
-    burst.user_share =
-        stopper->timed ? user_share_of(thread, sandbox->channel->outcome.instructions, calls) : 1;
+    if (is_after_fault)
+        burst.user_share = thread->user_share * SHARE_AFTER_FAULT;
+    else if (stopper->timed)
+        burst.user_share = user_share_of(thread, sandbox->channel->outcome.instructions, calls);
+    else
+        burst.user_share = 1;
     return burst;
 }

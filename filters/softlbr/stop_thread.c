@@ -301,10 +301,6 @@ enum stop_result stop_thread(struct stopper *stopper, struct traced_thread *thre
     enum stop_result result = has_timer && signal_number
                                   ? stop_by_signal(stopper, thread)
                                   : stop_by_interrupt(stopper, thread, has_timer);
-    /* A timer that expires late in a fault, or in the hypervisor's part of it, fires in user mode.
-     * The code that follows would be credited with all that time. */
-    if (result == THREAD_STOPPED && was_in_page_fault(thread->tid))
-        return release_thread(thread);
     /* The options do not cover a fork that had already begun. */
     if (result == THREAD_STOPPED && stopper->is_wary &&
         thread_has_children(thread, &stopper->scratch))
