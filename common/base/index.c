@@ -2,7 +2,7 @@
 
 #include "common/base/memory.h"
 
-enum { FIRST_SIZE = 16 };
+enum { FIRST_SIZE = 16, SMALLEST_SPARSE = 1 << 8, LARGEST_SPARSE = 1 << 15 };
 
 static void place(struct index *index, struct index_slot slot)
 {
@@ -27,11 +27,20 @@ static void grow(struct index *index)
     free(old);
 }
 
+/* A collision costs a mispredicted branch, which is most of a search in an index that fits the
+ * caches. Tiny indexes can be many, and so are kept as full as large ones. */
+static size_t capacity(const struct index *index)
+{
+    bool is_sparse = index->mask >= SMALLEST_SPARSE && index->mask < LARGEST_SPARSE;
+
+    return is_sparse ? index->mask / 8 : index->mask - index->mask / 4;
+}
+
 void index_add(struct index *index, uint64_t hash, size_t position)
 {
     if (position >= INT32_MAX)
         fail("more than %d distinct keys", INT32_MAX);
-    if (!index->slots || index->count >= index->mask - index->mask / 4)
+    if (!index->slots || index->count >= capacity(index))
         grow(index);
     place(index, (struct index_slot){(uint32_t)hash, (uint32_t)position + 1});
     index->count++;
