@@ -6,7 +6,7 @@
 
 /* The emulator's time, before and after the first system call. */
 #define LONGEST_RUN (550 * MICROSECOND)
-#define LONGEST_LATER_RUN (400 * MICROSECOND)
+#define LONGEST_LATER_RUN (300 * MICROSECOND)
 
 /* What a thread loses beyond what we can time, as measured in a virtual machine: to being stopped
  * and woken with cold caches, and to the stops around a system call. */
