@@ -4,8 +4,6 @@ layout_SOURCES = \
 	filters/layout/block_graph.c \
 	filters/layout/block_graph.h \
 	filters/layout/bolt.c \
-	filters/layout/stale_order.c \
-	filters/layout/stale_order.h \
 	filters/layout/chains.c \
 	filters/layout/chains.h \
 	filters/layout/clusters.c \
@@ -18,4 +16,6 @@ layout_SOURCES = \
 	filters/layout/function_order.c \
 	filters/layout/function_order.h \
 	filters/layout/layout.c \
-	filters/layout/order_files.c
+	filters/layout/order_files.c \
+	filters/layout/stale_order.c \
+	filters/layout/stale_order.h

@@ -66,8 +66,7 @@ static void measure_processor(struct machine *machine)
 
 struct machine *machine_create(void)
 {
-    struct machine *machine = map_machine(MAPPING_SIZE, offsetof(struct machine, code),
-                                          offsetof(struct machine, code) + CODE_CAPACITY);
+    struct machine *machine = map_machine(MAPPING_SIZE, MACHINE_SIZE, PAGES_OFFSET);
 
     memcpy(machine->code, runtime_start, (uintptr_t)runtime_end - (uintptr_t)runtime_start);
     machine->written_from = machine->code;
